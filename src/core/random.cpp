@@ -1,0 +1,23 @@
+#include "core/random.hpp"
+
+#include <random>
+
+#include <fmt/core.h>
+
+namespace holdfast {
+
+std::uint64_t random_bits() {
+    static thread_local std::random_device device("getentropy");
+    return std::uniform_int_distribution<std::uint64_t>()(device);
+}
+
+std::string random_id() {
+    return fmt::format("{:016x}{:016x}", random_bits(), random_bits());
+}
+
+double random_fraction() {
+    static thread_local std::minstd_rand generator(random_bits());
+    return std::uniform_real_distribution<double>()(generator);
+}
+
+}  // namespace holdfast

@@ -1,0 +1,14 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+# holdfast_test(NAME SOURCES … LINK …) builds the tests in this folder as bin/test-NAME.
+function(holdfast_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINK")
+  add_executable(test-${name} ${arg_SOURCES})
+  target_link_libraries(test-${name} PRIVATE ${arg_LINK} holdfast_test_support GTest::gmock_main)
+  # Tests spend their time in the library, so optimizing them only slows the build.
+  target_compile_options(test-${name} PRIVATE -O0)
+  gtest_discover_tests(test-${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
+endfunction()
+
+add_subdirectory(core)

@@ -1,0 +1,6 @@
+# Real folders, processes and servers, for the tests and the benchmarks.
+add_library(holdfast_test_support STATIC process.cpp temp_folder.cpp)
+target_include_directories(holdfast_test_support PUBLIC ${PROJECT_SOURCE_DIR}/tests ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(holdfast_test_support PUBLIC holdfast::core fmt::fmt)
+target_compile_definitions(holdfast_test_support PUBLIC
+  HOLDFAST_SOURCE_DIR="${PROJECT_SOURCE_DIR}" HOLDFAST_BINARY_DIR="${PROJECT_BINARY_DIR}")
