@@ -21,6 +21,10 @@ include(cmake/module.cmake)
 
 # Each module depends only on those before it.
 add_subdirectory(src/core)
+add_subdirectory(src/jobs)
+add_subdirectory(src/store)
+add_subdirectory(src/command)
+add_subdirectory(src/cli)
 
 include(cmake/install.cmake)
 

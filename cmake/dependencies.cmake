@@ -6,6 +6,7 @@ find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS json)
 find_package(SQLite3 3.40 REQUIRED)
+find_package(OpenSSL 3 REQUIRED)
 
 # Debian's cctz has neither a CMake package nor a pkg-config file.
 if(NOT TARGET cctz::cctz)

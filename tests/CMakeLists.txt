@@ -12,3 +12,6 @@ function(holdfast_test name)
 endfunction()
 
 add_subdirectory(core)
+add_subdirectory(store)
+add_subdirectory(jobs)
+add_subdirectory(cli)

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <holdfast/core/result.hpp>
+#include <holdfast/jobs/limits.hpp>
+#include <holdfast/jobs/queue.hpp>
+
+namespace holdfast {
+
+namespace detail {
+class Store;
+class ClientState;
+}  // namespace detail
+
+struct ClientOptions {
+    /// Clients with different prefixes share a store but see nothing of each other. It is BullMQ's key
+    /// prefix.
+    std::string prefix = "bull";
+    /// If false, a store that does not exist is `not_found`.
+    bool create = true;
+    /// For payloads and results; at most 256 MiB.
+    std::size_t max_payload_bytes = limits::payload_bytes;
+    /// How long a call waits for a store that is busy before it fails as `transient`. Workers then try again.
+    Duration timeout = std::chrono::seconds{10};
+    /// The embedded store's clock, for tests. It must outlive the client.
+    const Clock* clock = &Clock::system();
+};
+
+/// An open store: cheap to copy, and safe to share among threads, but not across a `fork`.
+class Client {
+public:
+    /// `url` is the path of a database file. Link holdfast::holdfast to call this.
+    [[nodiscard]] static Result<Client> open(std::string_view url, const ClientOptions& options = {});
+
+    /// A queue exists once something is written to it. If `name` is invalid, every call on the queue says so.
+    [[nodiscard]] Queue queue(const std::string& name) const;
+    /// The names of the queues that exist, in order.
+    [[nodiscard]] Result<std::vector<std::string>> queues() const;
+
+    [[nodiscard]] Result<Cursor> cursor(const Partition& partition) const;
+    /// The cursors in `space` that have a value, in the order of their keys.
+    [[nodiscard]] Result<std::vector<Cursor>> cursors(const std::string& space) const;
+    /// The partition's next job starts from nothing, and one that is running can no longer move the cursor.
+    [[nodiscard]] Result<> reset_cursor(const Partition& partition) const;
+
+    /// For Holdfast's own modules.
+    Client(std::unique_ptr<detail::Store> store, const ClientOptions& options);
+    [[nodiscard]] detail::Store& store() const;
+    [[nodiscard]] std::size_t max_payload_bytes() const;
+
+private:
+    std::shared_ptr<detail::ClientState> state_;
+};
+
+}  // namespace holdfast

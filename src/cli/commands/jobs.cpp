@@ -1,0 +1,63 @@
+#include "cli/commands.hpp"
+#include "cli/json_output.hpp"
+#include "cli/table.hpp"
+#include "cli/terminal.hpp"
+#include "core/text.hpp"
+#include "core/try.hpp"
+
+namespace holdfast::cli {
+namespace {
+
+struct JobsArguments : QueueArguments {
+    using QueueArguments::QueueArguments;
+
+    std::optional<JobState> state;
+    std::uint64_t limit = std::numeric_limits<std::uint64_t>::max();
+    bool reverse = false;
+};
+
+std::vector<std::string> job_row(const JobRecord& job) {
+    constexpr std::size_t cell = 40;
+    return {job.id,
+            printable(job.name, cell),
+            std::string(to_string(job.state)),
+            std::to_string(job.attempts_made),
+            local_time(job.finished_at.value_or(job.due_at.value_or(job.created_at))),
+            printable(job.data, cell),
+            printable(job.error.value_or(job.result.value_or("")), 2 * cell)};
+}
+
+ExitStatus list_jobs(const JobsArguments& arguments) {
+    const Queue queue = HOLDFAST_TRY(arguments.store.queue(arguments.queue));
+    Table table({"ID", "NAME", "STATE", "ATTEMPTS", "TIME", "DATA", "RESULT OR ERROR"});
+    std::uint64_t left = arguments.limit;
+    Result<> printed;
+    const auto print_job = [&](const JobRecord& job) {
+        printed = arguments.json ? print_line(job_json(job).str()) : table.add(job_row(job));
+        return --left > 0 && printed;
+    };
+    for (const JobState state : job_states) {
+        if (left > 0 && arguments.state.value_or(state) == state) {
+            HOLDFAST_TRY(
+                queue.for_each({.state = state, .limit = 500, .reverse = arguments.reverse}, print_job));
+            HOLDFAST_TRY(printed);
+        }
+    }
+    return (arguments.json ? Result<>() : table.finish()).map([] { return 0; });
+}
+
+}  // namespace
+
+void describe_jobs(const Program& program) {
+    auto arguments = std::make_shared<JobsArguments>(program);
+    arguments
+        ->describe(program.add("jobs", "List a queue's jobs, in the order that they will run or finished"))
+        .option("--state", "STATE", "waiting, active, delayed, waiting-children, completed or failed (all)",
+                into(arguments->state, parse_job_state))
+        .option("--limit", "N", "Print at most so many", into(arguments->limit))
+        .flag("--reverse", "The last one first", arguments->reverse)
+        .explain("TIME is when the job finished, is due, or else was added.")
+        .runs(arguments, list_jobs);
+}
+
+}  // namespace holdfast::cli

@@ -1,0 +1,67 @@
+#include "cli/commands.hpp"
+#include "cli/json_output.hpp"
+#include "cli/table.hpp"
+#include "cli/terminal.hpp"
+#include "core/text.hpp"
+#include "core/try.hpp"
+
+namespace holdfast::cli {
+namespace {
+
+struct LimitArguments : QueueArguments {
+    using QueueArguments::QueueArguments;
+
+    std::optional<std::uint32_t> concurrency;
+    std::optional<QueueRate> rate;
+};
+
+/// "100/1m", "5/s", or "0" for none.
+Result<QueueRate> parse_rate(std::string_view text) {
+    const auto parts = split(text, '/');
+    const auto count = parse_number<std::uint32_t>(parts.front());
+    if (!count || parts.size() != (count == 0U ? parts.size() : 2)) {
+        return fail(Error::invalid_input("write a rate like 100/1m or 5/s, or 0 for none"));
+    }
+    if (count == 0U) {
+        return QueueRate{};
+    }
+    const bool bare_unit = parts[1].find_first_of("0123456789") == std::string_view::npos;
+    return QueueRate{.max = *count,
+                     .window = HOLDFAST_TRY(parse_duration((bare_unit ? "1" : "") + std::string(parts[1])))};
+}
+
+ExitStatus limit(const LimitArguments& arguments) {
+    const Queue queue = HOLDFAST_TRY(arguments.store.queue(arguments.queue));
+    HOLDFAST_TRY(arguments.rate ? queue.set_rate(*arguments.rate) : Result<>());
+    HOLDFAST_TRY(arguments.concurrency ? queue.set_concurrency(*arguments.concurrency) : Result<>());
+    const QueueStatus status = HOLDFAST_TRY(queue.status());
+    const std::string rate = status.rate.max > 0
+                                 ? std::to_string(status.rate.max) + "/" + format_duration(status.rate.window)
+                                 : "0";
+    if (arguments.json) {
+        return print_line(JsonLine()
+                              .number("concurrency", status.concurrency)
+                              .text("rate", rate)
+                              .flag("paused", status.paused)
+                              .str())
+            .map([] { return 0; });
+    }
+    Table table;
+    HOLDFAST_TRY(
+        table.add({"concurrency", status.concurrency > 0 ? std::to_string(status.concurrency) : "no limit"}));
+    HOLDFAST_TRY(table.add({"rate", status.rate.max > 0 ? rate : "no limit"}));
+    return table.finish().map([] { return 0; });
+}
+
+}  // namespace
+
+void describe_limit(const Program& program) {
+    auto arguments = std::make_shared<LimitArguments>(program);
+    arguments->describe(program.add("limit", "Show or set the limits on all of a queue's workers together"))
+        .option("--concurrency", "N", "Jobs that run at once; 0 for no limit", into(arguments->concurrency))
+        .option("--rate", "N/DURATION", "Jobs that start in each window, such as 100/1m; 0 for no limit",
+                into(arguments->rate, parse_rate))
+        .runs(arguments, limit);
+}
+
+}  // namespace holdfast::cli

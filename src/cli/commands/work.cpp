@@ -1,0 +1,104 @@
+#include <fmt/core.h>
+
+#include <holdfast/core/log.hpp>
+
+#include "cli/commands.hpp"
+#include "cli/progress_bar.hpp"
+#include "cli/shared_options.hpp"
+#include "cli/terminal.hpp"
+#include "command/child_process.hpp"
+#include "command/handlers.hpp"
+#include "core/try.hpp"
+
+namespace holdfast::cli {
+namespace {
+
+struct WorkArguments {
+    const StoreOptions& store;
+    const std::vector<std::string>& command;
+    std::vector<std::string> queues{};
+    WorkerOptions worker{};
+    bool until_empty = false;
+};
+
+Result<AfterHandler> log_failure(Job& job) {
+    return [&job](JobResult& result) {
+        if (!result && job.stop_reason() != StopReason::shutdown) {
+            const bool timed_out = job.stop_reason() == StopReason::timeout;
+            show_status("");
+            log(LogLevel::warning, "a job did not complete",
+                {{"queue", job.queue().name()},
+                 {"id", job.id()},
+                 {"attempt", std::to_string(job.attempt())},
+                 {"kind", timed_out ? "timeout" : to_string(result.error().kind)},
+                 {"reason", result.error().message}});
+        }
+    };
+}
+
+int report_end(const WorkSummary& summary) {
+    if (!summary.emptied) {
+        tell("stopped before the queue was empty");
+    }
+    if (summary.failed > 0) {
+        tell(fmt::format("jobs that failed: {}; see `holdfast jobs QUEUE --state failed`", summary.failed));
+    }
+    if (summary.stuck > 0) {
+        tell(
+            fmt::format("parents stuck behind a failed or missing child: {}; see `holdfast jobs QUEUE "
+                        "--state waiting-children`",
+                        summary.stuck));
+    }
+    return summary.emptied && summary.failed + summary.stuck == 0 ? 0 : 1;
+}
+
+ExitStatus work(const WorkArguments& arguments) {
+    if (arguments.command.empty()) {
+        return fail(Error::invalid_input("give a command: holdfast work QUEUE -- CMD ARG…"));
+    }
+    WorkerOptions options = arguments.worker;
+    options.interceptors.emplace_back(log_failure);
+    HOLDFAST_TRY(options.validate());
+    HOLDFAST_TRY(command::make_room_for_children(options.concurrency));
+    const PlainHandler handler = HOLDFAST_TRY(command::payload_handler(arguments.command, print_errors));
+    const Shutdown shutdown = announced_shutdown(options);
+    const Client client = HOLDFAST_TRY(arguments.store.open(StoreOptions::Create::yes));
+    std::vector<Queue> queues;
+    queues.reserve(arguments.queues.size());
+    for (const std::string& name : arguments.queues) {
+        queues.push_back(client.queue(name));
+    }
+    Worker worker(queues, handler, options);
+    if (!arguments.until_empty) {
+        return worker.run(shutdown).map([](const WorkSummary& /*summary*/) { return 0; });
+    }
+    const ProgressBar bar(queues, false);
+    return worker.run_until_empty(shutdown).map(report_end);
+}
+
+}  // namespace
+
+void describe_work(const Program& program) {
+    auto arguments =
+        std::make_shared<WorkArguments>(WorkArguments{.store = program.store, .command = program.command});
+    WorkerOptions& worker = arguments->worker;
+    const Command command = program.add("work", "Run a command for each job of a queue");
+    command.arguments("QUEUE", "One or more, served in turn", arguments->queues, Command::Need::required);
+    describe_worker(command, worker, "1");
+    command.flag("--until-empty", "End once no job is left; exit 1 if one failed", arguments->until_empty)
+        .flag("--finish-on-shutdown", "On shutdown, let commands run past their checkpoints",
+              worker.finish_on_shutdown)
+        .option("--max-crashes", "N", "How often a job may take its worker down (3)",
+                into(worker.max_crashes))
+        .option("--keep-completed", "N", "Keep only so many completed jobs (all)",
+                into(worker.keep_completed.count))
+        .option("--keep-completed-for", "DURATION", "Keep them only so long", into(worker.keep_completed.age))
+        .explain(
+            "The command comes last: holdfast work mail -- ./send-mail\n"
+            "It gets the payload on stdin, and prints the result. Exit 0 completes the job, 65 fails it for "
+            "good,\n"
+            "75 postpones it (by the seconds that it printed), and anything else uses an attempt.")
+        .runs(arguments, work);
+}
+
+}  // namespace holdfast::cli

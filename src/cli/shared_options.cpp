@@ -1,0 +1,43 @@
+#include "cli/shared_options.hpp"
+
+#include <fmt/core.h>
+
+#include "cli/terminal.hpp"
+
+namespace holdfast::cli {
+
+void describe_job(const Command& command, JobSpec& job) {
+    JobOptions& options = job.opts;
+    command.option("--name", "TEXT", "The job's name (job)", into(job.name))
+        .option("--priority", "N", "Lower runs first; jobs with none run before all that have one",
+                into(options.priority))
+        .option("--attempts", "N", "How often it may fail (1)", into(options.attempts))
+        .option("--backoff", "RULE", "The wait between attempts: 5s, or exponential:1s,cap=5m,jitter=0.5",
+                into(options.backoff, parse_backoff))
+        .option("--retry-cycle", "CYCLE", "Both of those: R3/PT5M is 3 attempts, 5 minutes apart",
+                into(options.retry_cycle))
+        .option("--timeout", "DURATION", "For each attempt", into(options.timeout))
+        .option("--tenant", "TEXT", "Whose job it is", into(options.tenant));
+}
+
+void describe_worker(const Command& command, WorkerOptions& worker, const std::string& default_jobs) {
+    command
+        .option("-j,--jobs", "N", fmt::format("How many commands run at once ({})", default_jobs),
+                into(worker.concurrency))
+        .option("--lease", "DURATION", "How long a silent worker keeps its jobs (10s)", into(worker.lease))
+        .option("--grace", "DURATION", "How long running commands get after SIGTERM or Ctrl-C (25s)",
+                into(worker.grace));
+}
+
+Shutdown announced_shutdown(const WorkerOptions& worker) {
+    Shutdown shutdown = shutdown_on_signals();
+    static const std::stop_callback announce(shutdown.begin, [grace = worker.grace] {
+        if (status_width() > 0) {
+            tell(fmt::format("stopping: running commands get up to {}. Press Ctrl-C again to end them now",
+                             format_duration(grace)));
+        }
+    });
+    return shutdown;
+}
+
+}  // namespace holdfast::cli

@@ -1,0 +1,21 @@
+#pragma once
+
+// Options that several commands share.
+
+#include <holdfast/jobs/spec.hpp>
+#include <holdfast/jobs/worker.hpp>
+
+#include "cli/arguments.hpp"
+
+namespace holdfast::cli {
+
+/// What `add` and `schedule` both say about a job.
+void describe_job(const Command& command, JobSpec& job);
+
+/// What `run` and `work` both say about their worker.
+void describe_worker(const Command& command, WorkerOptions& worker, const std::string& default_jobs);
+
+/// Installs the signal handlers. On a terminal, the first signal also says what happens next.
+[[nodiscard]] Shutdown announced_shutdown(const WorkerOptions& worker);
+
+}  // namespace holdfast::cli

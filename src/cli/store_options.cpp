@@ -1,0 +1,79 @@
+#include "cli/store_options.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include <fmt/core.h>
+
+#include "core/text.hpp"
+#include "core/try.hpp"
+#include "jobs/names.hpp"
+#include "store/local_disk.hpp"
+
+namespace holdfast::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path state_folder() {
+    if (const fs::path state = environment_variable("XDG_STATE_HOME").value_or(""); state.is_absolute()) {
+        return state / "holdfast";
+    }
+    const fs::path home = environment_variable("HOME").value_or("");
+    return home.is_absolute() ? home / ".local/state/holdfast" : fs::path();
+}
+
+Result<std::string> default_store(bool create) {
+    fs::path folder = state_folder();
+    const bool shared_place = folder.empty() || detail::is_on_network_filesystem(folder);
+    if (shared_place) {
+        folder = fmt::format("/var/tmp/holdfast-{}", ::geteuid());
+    }
+    std::error_code ignored;
+    if (create &&
+        (fs::create_directories(folder.parent_path(), ignored), ::mkdir(folder.c_str(), 0700)) != 0 &&
+        errno != EEXIST) {
+        return fail(system_error(fmt::format("cannot create {}", folder.string()), errno)
+                        .within("name a store with --store"));
+    }
+    // Anyone can make a folder in /var/tmp.
+    if (struct stat found{};
+        shared_place && ::lstat(folder.c_str(), &found) == 0 &&
+        (found.st_uid != ::geteuid() || !S_ISDIR(found.st_mode) || (found.st_mode & 077) != 0)) {
+        return fail(Error::permanent(
+            fmt::format("{} is not this user's private folder; name a store with --store", folder.string())));
+    }
+    return folder / "store.db";
+}
+
+}  // namespace
+
+void StoreOptions::describe(const Command& command) {
+    command
+        .option("--store", "URL", "The store; by default $HOLDFAST_STORE, or one in the user's state folder",
+                into(url_))
+        .option("--prefix", "TEXT", "The key prefix (bull)", into(options_.prefix));
+}
+
+std::optional<std::string> StoreOptions::url() const {
+    return url_ ? url_ : environment_variable("HOLDFAST_STORE");
+}
+
+Result<Client> StoreOptions::open(Create create) const {
+    ClientOptions options = options_;
+    options.create = create == Create::yes;
+    return Client::open(url() ? *url() : HOLDFAST_TRY(default_store(options.create)), options);
+}
+
+Result<Queue> StoreOptions::queue(const std::string& name, Create create) const {
+    HOLDFAST_TRY(detail::validate_queue_name(name));
+    return HOLDFAST_TRY(open(create)).queue(name);
+}
+
+bool StoreOptions::is_unused_default(const Error& error) const {
+    return !url() && error.code == ErrorCode::not_found;
+}
+
+}  // namespace holdfast::cli

@@ -1,0 +1,97 @@
+#include "cli/terminal.hpp"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <fmt/core.h>
+
+#include "core/file.hpp"
+#include "core/mutex.hpp"
+#include "core/text.hpp"
+
+namespace holdfast::cli {
+namespace {
+
+/// stderr, and stdout too when that is the terminal.
+class Screen {
+public:
+    Result<> write(int descriptor, std::string_view bytes) {
+        const Lock lock(mutex_);
+        if (std::exchange(status_shown_, false)) {
+            std::ignore = write_all(STDERR_FILENO, erase_line);
+        }
+        mid_line_ = bytes.empty() ? mid_line_ : !bytes.ends_with('\n');
+        return write_all(descriptor, bytes);
+    }
+
+    void show_status(std::string_view text) {
+        const Lock lock(mutex_);
+        // It would overwrite output that has no newline yet.
+        if (!mid_line_ && (status_shown_ || !text.empty())) {
+            std::ignore = write_all(STDERR_FILENO, fmt::format("{}{}", erase_line, text));
+            status_shown_ = !text.empty();
+        }
+    }
+
+private:
+    static constexpr std::string_view erase_line = "\r\x1b[K";
+
+    Mutex mutex_;
+    bool status_shown_ HOLDFAST_GUARDED_BY(mutex_) = false;
+    bool mid_line_ HOLDFAST_GUARDED_BY(mutex_) = false;
+};
+
+constinit Screen screen;
+constinit Mutex output_mutex;
+std::string output_buffer HOLDFAST_GUARDED_BY(output_mutex);
+
+Result<> write_buffer() HOLDFAST_REQUIRES(output_mutex) {
+    static const bool on_screen = ::isatty(STDOUT_FILENO) == 1;
+    if (output_buffer.empty()) {
+        return {};
+    }
+    const Result<> written =
+        on_screen ? screen.write(STDOUT_FILENO, output_buffer) : write_all(STDOUT_FILENO, output_buffer);
+    output_buffer.clear();
+    return written ? written : fail(written.error().within("stdout"));
+}
+
+}  // namespace
+
+Result<> print(std::string_view bytes) {
+    constexpr std::size_t buffer_bytes = std::size_t{64} << 10;
+    const Lock lock(output_mutex);
+    return output_buffer.append(bytes).size() < buffer_bytes ? Result<>() : write_buffer();
+}
+
+Result<> print_line(std::string_view text) {
+    return print(text).and_then([] { return print("\n"); });
+}
+
+Result<> flush_output() {
+    const Lock lock(output_mutex);
+    return write_buffer();
+}
+
+void print_errors(std::string_view bytes) {
+    // There is nowhere left to report that this failed.
+    std::ignore = screen.write(STDERR_FILENO, bytes);
+}
+
+void tell(std::string_view message) {
+    print_errors(fmt::format("holdfast: {}\n", message));
+}
+
+std::size_t status_width() {
+    winsize size{};
+    if (::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) != 0 || environment_variable("TERM") == "dumb") {
+        return 0;
+    }
+    return size.ws_col > 0 ? size.ws_col : 80;
+}
+
+void show_status(std::string_view text) {
+    screen.show_status(text);
+}
+
+}  // namespace holdfast::cli

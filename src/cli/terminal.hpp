@@ -1,0 +1,27 @@
+#pragma once
+
+// Everything that the program prints goes through here, so that it never lands on the progress bar.
+// Thread-safe.
+
+#include <string_view>
+
+#include <holdfast/core/result.hpp>
+
+namespace holdfast::cli {
+
+/// To stdout, through a buffer.
+[[nodiscard]] Result<> print(std::string_view bytes);
+[[nodiscard]] Result<> print_line(std::string_view text);
+[[nodiscard]] Result<> flush_output();
+
+/// To stderr, as it is.
+void print_errors(std::string_view bytes);
+/// To stderr, as "holdfast: `message`".
+void tell(std::string_view message);
+
+/// How many columns stderr's terminal has; zero if it is not one.
+[[nodiscard]] std::size_t status_width();
+/// Keeps `text` on the terminal's last line. An empty one clears it.
+void show_status(std::string_view text);
+
+}  // namespace holdfast::cli

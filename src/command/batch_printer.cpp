@@ -1,0 +1,81 @@
+#include "command/batch_printer.hpp"
+
+#include <fmt/core.h>
+
+#include <holdfast/jobs/client.hpp>
+
+#include "core/sleep.hpp"
+#include "core/try.hpp"
+#include "jobs/store.hpp"
+
+namespace holdfast::command {
+namespace {
+
+Result<> print_job(const Queue& queue, const JobRecord& job, BatchSink& sink) {
+    // Its stderr is printed whole too, so it waits until all of the stdout is out.
+    std::vector<std::uint64_t> error_pieces;
+    for (std::uint64_t number = 0; number < job.output_pieces; ++number) {
+        const std::string piece = HOLDFAST_TRY(queue.output(job.id, number));
+        if (piece.starts_with(static_cast<char>(Stream::output))) {
+            HOLDFAST_TRY(sink.write(Stream::output, std::string_view(piece).substr(1)));
+        } else {
+            error_pieces.push_back(number);
+        }
+    }
+    for (const std::uint64_t number : error_pieces) {
+        const std::string piece = HOLDFAST_TRY(queue.output(job.id, number));
+        HOLDFAST_TRY(sink.write(Stream::errors, std::string_view(piece).substr(1)));
+    }
+    return {};
+}
+
+/// Prints up to `count` more lines, stopping at one that has not finished.
+Result<> print_some(const Queue& queue, std::uint64_t count, BatchSink& sink, Printed& printed) {
+    std::vector<std::string> ids;
+    ids.reserve(count);
+    while (ids.size() < count) {
+        ids.push_back(line_job_id(printed.lines + ids.size() + 1));
+    }
+    for (const auto& job : HOLDFAST_TRY(queue.client().store().get(queue.name(), ids, true))) {
+        if (!job) {
+            return fail(Error::permanent(
+                fmt::format("the job for line {} was removed from the store", printed.lines + 1)));
+        }
+        if (!is_finished(job->state)) {
+            break;
+        }
+        HOLDFAST_TRY(print_job(queue, *job, sink));
+        ++printed.lines;
+        if (job->state == JobState::failed) {
+            printed.failed.push_back(static_cast<std::uint32_t>(printed.lines));
+        }
+    }
+    return {};
+}
+
+}  // namespace
+
+Result<Printed> print_in_order(const Queue& queue, std::uint64_t lines, BatchSink& sink,
+                               const std::stop_token& stop) {
+    Printed printed;
+    std::uint64_t window = 4;
+    while (printed.lines < lines) {
+        const bool last_round = stop.stop_requested();
+        const std::uint64_t before = printed.lines;
+        HOLDFAST_TRY(print_some(queue, std::min(window, lines - before), sink, printed));
+        const std::uint64_t done = printed.lines - before;
+        if (done < window && printed.lines < lines) {
+            if (last_round) {
+                break;
+            }
+            HOLDFAST_TRY(sink.flush(false));
+            // Looking at every job's end would cost a tenth of what a quick command does.
+            sleep_unless_stopped(Duration{25}, stop);
+        }
+        window = std::clamp<std::uint64_t>(2 * done, 4, 512);
+    }
+    HOLDFAST_TRY(sink.flush(printed.lines == lines));
+    return printed;
+}
+
+}  // namespace holdfast::command

@@ -1,0 +1,92 @@
+#include <map>
+
+#include <fmt/core.h>
+
+#include <holdfast/jobs/client.hpp>
+
+#include "core/text.hpp"
+#include "core/try.hpp"
+#include "jobs/queue_state.hpp"
+
+namespace holdfast {
+namespace detail {
+
+class ClientState {
+public:
+    ClientState(std::unique_ptr<Store> opened, std::size_t payload_limit)
+        : store(std::move(opened)), max_payload_bytes(payload_limit) {}
+
+    /// Handles on one queue share their state, so that their adds share commits.
+    std::shared_ptr<QueueState> queue(const Client& client, const std::string& name) {
+        const Lock lock(mutex_);
+        if (queues_.size() >= sweep_at_) {
+            std::erase_if(queues_, [](const auto& entry) { return entry.second.expired(); });
+            sweep_at_ = 2 * queues_.size() + 16;
+        }
+        std::weak_ptr<QueueState>& known = queues_[name];
+        std::shared_ptr<QueueState> state = known.lock();
+        if (!state) {
+            known = state = std::make_shared<QueueState>(client, name);
+        }
+        return state;
+    }
+
+    std::unique_ptr<Store> store;
+    std::size_t max_payload_bytes;
+
+private:
+    Mutex mutex_;
+    std::map<std::string, std::weak_ptr<QueueState>> queues_ HOLDFAST_GUARDED_BY(mutex_);
+    std::size_t sweep_at_ HOLDFAST_GUARDED_BY(mutex_) = 0;
+};
+
+Error QueueState::no_such_job(const std::string& id) const {
+    return Error::not_found(
+        fmt::format("there is no job '{}' in queue '{}'", printable(id), printable(name)));
+}
+
+}  // namespace detail
+
+Client::Client(std::unique_ptr<detail::Store> store, const ClientOptions& options)
+    : state_(std::make_shared<detail::ClientState>(std::move(store), options.max_payload_bytes)) {}
+
+detail::Store& Client::store() const {
+    return *state_->store;
+}
+
+std::size_t Client::max_payload_bytes() const {
+    return state_->max_payload_bytes;
+}
+
+Queue Client::queue(const std::string& name) const {
+    return Queue(state_->queue(*this, name));
+}
+
+Result<std::vector<std::string>> Client::queues() const {
+    return store().queues();
+}
+
+Result<Cursor> Client::cursor(const Partition& partition) const {
+    HOLDFAST_TRY(detail::validate_partition(partition));
+    return store().cursor(partition);
+}
+
+Result<std::vector<Cursor>> Client::cursors(const std::string& space) const {
+    HOLDFAST_TRY(detail::validate_label("the cursor's namespace", space));
+    return store().cursors(space);
+}
+
+Result<> Client::reset_cursor(const Partition& partition) const {
+    HOLDFAST_TRY(detail::validate_partition(partition));
+    return store().reset_cursor(partition);
+}
+
+const std::string& Queue::name() const {
+    return state_->name;
+}
+
+Client Queue::client() const {
+    return state_->client;
+}
+
+}  // namespace holdfast

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <holdfast/jobs/records.hpp>
+#include <holdfast/jobs/schedule.hpp>
+#include <holdfast/jobs/spec.hpp>
+
+namespace holdfast::detail {
+
+/// A valid job, as a store takes it.
+struct NewJob {
+    std::string queue{};
+    JobSpec spec{};
+    /// `spec.opts`, as `encode_options` writes them.
+    std::string options{};
+    std::optional<JobRef> parent{};
+    /// It starts in `waiting_children` and is open: it stays there at least until its last child is added.
+    bool opens = false;
+    /// It is its parent's last child.
+    bool closes_parent = false;
+
+    /// About how much memory it takes.
+    [[nodiscard]] std::size_t bytes() const { return spec.data.size() + options.size(); }
+};
+
+/// The most bytes of jobs that are gathered for one commit or one reply, unless a single one is larger.
+inline constexpr std::size_t bytes_per_call = std::size_t{32} << 20;
+
+[[nodiscard]] Result<> validate_job(const JobSpec& spec, std::size_t max_payload_bytes);
+[[nodiscard]] Result<> validate_child(const JobSpec& spec);
+[[nodiscard]] Result<> validate_retention(const Retention& retention);
+
+/// `spec` must be valid.
+[[nodiscard]] NewJob make_job(std::string queue, JobSpec spec, std::optional<JobRef> parent = {});
+
+/// For a child whose id names a job that has another parent.
+[[nodiscard]] Error child_taken_error(const NewJob& child);
+
+/// The jobs of a flow, each parent before its children.
+[[nodiscard]] Result<std::vector<NewJob>> flatten_flow(const std::string& queue, const Flow& flow,
+                                                       std::size_t max_payload_bytes);
+
+}  // namespace holdfast::detail

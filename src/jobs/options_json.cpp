@@ -1,0 +1,203 @@
+#include "jobs/options_json.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+
+#include <boost/json/monotonic_resource.hpp>
+#include <boost/json/parse.hpp>
+#include <boost/json/serialize.hpp>
+
+#include <holdfast/core/units.hpp>
+#include <holdfast/jobs/limits.hpp>
+
+namespace holdfast::detail {
+namespace {
+
+namespace json = boost::json;
+
+/// Builds an object from the members that differ from their default.
+class OptionWriter {
+public:
+    explicit OptionWriter(json::storage_ptr memory) : object_(std::move(memory)) {}
+
+    template <class T>
+    OptionWriter& put(std::string_view key, const T& value, const T& usual = {}) {
+        if (value != usual) {
+            object_[key] = value;
+        }
+        return *this;
+    }
+    OptionWriter& put(std::string_view key, Duration value, Duration usual = {}) {
+        return put(key, value.count(), usual.count());
+    }
+    json::value& operator[](std::string_view key) { return object_[key]; }
+    OptionWriter nested() const { return OptionWriter(object_.storage()); }
+    json::object take() { return std::move(object_); }
+
+private:
+    json::object object_;
+};
+
+/// Reads the members of an object. One that is missing or of another type reads as its default.
+class OptionReader {
+public:
+    explicit OptionReader(const json::value* value) : value_(value) {}
+
+    OptionReader operator[](std::string_view key) const {
+        return OptionReader(is_object() ? value_->get_object().if_contains(key) : nullptr);
+    }
+    bool is_object() const { return value_ != nullptr && value_->is_object(); }
+    bool is_number() const { return value_ != nullptr && value_->is_number(); }
+    bool is_bool() const { return value_ != nullptr && value_->is_bool(); }
+    bool is_negative() const { return is_number() && value_->to_number<double>() < 0; }
+
+    bool flag() const { return is_bool() && value_->get_bool(); }
+    std::string text() const {
+        return value_ != nullptr && value_->is_string() ? value_->get_string().c_str() : "";
+    }
+    double number(double most) const {
+        return is_number() ? std::clamp(value_->to_number<double>(), 0.0, most) : 0;
+    }
+    std::uint32_t count(std::uint32_t most = std::numeric_limits<std::uint32_t>::max()) const {
+        return static_cast<std::uint32_t>(number(most));
+    }
+    std::optional<Duration> duration(double unit = 1) const {
+        const double most = static_cast<double>(max_duration.count()) / unit;
+        return is_number() ? std::optional(Duration{std::llround(number(most) * unit)}) : std::nullopt;
+    }
+
+private:
+    const json::value* value_;
+};
+
+void write_retention(OptionWriter& out, std::string_view key, const std::optional<Retention>& keep) {
+    if (!keep) {
+        return;
+    }
+    if (!keep->age && keep->count.value_or(0) == 0) {
+        out[key] = keep->count.has_value();
+        return;
+    }
+    json::object& rule = out[key].emplace_object();
+    if (keep->count) {
+        rule["count"] = *keep->count;
+    }
+    if (keep->age) {
+        rule["age"] = std::chrono::ceil<std::chrono::seconds>(*keep->age).count();
+    }
+}
+
+std::optional<Retention> read_retention(const OptionReader& in) {
+    if (in.is_bool()) {
+        return in.flag() ? Retention{.count = 0} : Retention{};
+    }
+    if (!in.is_number() && !in.is_object()) {
+        return std::nullopt;
+    }
+    const OptionReader count = in.is_number() ? in : in["count"];
+    // BullMQ writes a negative count for "no limit".
+    return Retention{
+        .count = count.is_number() && !count.is_negative() ? std::optional(count.count()) : std::nullopt,
+        .age = in["age"].duration(1000)};
+}
+
+Backoff read_backoff(const OptionReader& in) {
+    return {.kind = in["type"].text() == "exponential" ? Backoff::Kind::exponential : Backoff::Kind::fixed,
+            .delay = (in.is_number() ? in : in["delay"]).duration().value_or(Duration{}),
+            .jitter = in["jitter"].number(1),
+            .cap = in["cap"].duration().value_or(Backoff{}.cap)};
+}
+
+using Scratch = std::array<unsigned char, 2048>;
+
+}  // namespace
+
+std::string_view failure_flag(OnFailure choice) {
+    constexpr auto flags = std::to_array<std::string_view>({"", "fpof", "cpof", "idof", "rdof"});
+    return flags.at(static_cast<std::size_t>(choice));
+}
+
+std::string encode_options(const JobOptions& options) {
+    static const JobOptions usual;
+    if (options == usual) {
+        return "{}";
+    }
+    Scratch scratch;
+    json::monotonic_resource memory(scratch.data(), scratch.size());
+    OptionWriter out(&memory);
+    out.put("jobId", options.id).put("tenant", options.tenant).put("delay", options.delay);
+    out.put("priority", options.priority)
+        .put("lifo", options.lifo)
+        .put("attempts", options.attempts, usual.attempts);
+    out.put("timeout", options.timeout).put("idempotent", options.idempotent).put("kl", options.keep_logs);
+    out.put(failure_flag(options.on_failure), options.on_failure != usual.on_failure);
+    if (const Backoff& backoff = options.backoff; backoff != usual.backoff) {
+        OptionWriter rule = out.nested();
+        rule["type"] = backoff.kind == Backoff::Kind::fixed ? "fixed" : "exponential";
+        rule["delay"] = backoff.delay.count();
+        out["backoff"] = rule.put("jitter", backoff.jitter).put("cap", backoff.cap, usual.backoff.cap).take();
+    }
+    if (const auto& rule = options.deduplication) {
+        out["de"] = out.nested()
+                        .put("id", rule->id)
+                        .put("ttl", rule->ttl.value_or(Duration{}))
+                        .put("extend", rule->extend)
+                        .put("replace", rule->replace)
+                        .put("keepLastIfActive", rule->keep_last_if_active)
+                        .take();
+    }
+    if (const auto& partition = options.partition) {
+        out["partition"] = out.nested().put("namespace", partition->space).put("key", partition->key).take();
+    }
+    write_retention(out, "removeOnComplete", options.keep_completed);
+    write_retention(out, "removeOnFail", options.keep_failed);
+    return json::serialize(out.take());
+}
+
+Result<JobOptions> decode_options(std::string_view json) {
+    JobOptions options;
+    if (json == "{}") {
+        return options;
+    }
+    Scratch scratch;
+    json::monotonic_resource memory(scratch.data(), scratch.size());
+    json::error_code error;
+    const json::value value = json::parse(json, error, &memory);
+    const OptionReader in(&value);
+    if (!in.is_object()) {
+        return fail(Error::permanent("the job's options are not a JSON object"));
+    }
+    options.id = in["jobId"].text();
+    options.tenant = in["tenant"].text();
+    options.delay = in["delay"].duration().value_or(Duration{});
+    options.priority = in["priority"].count(limits::priority);
+    options.lifo = in["lifo"].flag();
+    options.attempts = std::max(in["attempts"].count(), 1U);
+    options.backoff = read_backoff(in["backoff"]);
+    options.timeout = in["timeout"].duration().value_or(Duration{});
+    options.idempotent = in["idempotent"].flag();
+    options.keep_logs = in["kl"].count();
+    options.keep_completed = read_retention(in["removeOnComplete"]);
+    options.keep_failed = read_retention(in["removeOnFail"]);
+    for (const OnFailure choice :
+         {OnFailure::fail_parent, OnFailure::continue_parent, OnFailure::ignore, OnFailure::drop}) {
+        if (in[failure_flag(choice)].flag()) {
+            options.on_failure = choice;
+        }
+    }
+    if (const OptionReader rule = in["de"]; rule.is_object()) {
+        options.deduplication = {.id = rule["id"].text(),
+                                 .ttl = rule["ttl"].duration(),
+                                 .extend = rule["extend"].flag(),
+                                 .replace = rule["replace"].flag(),
+                                 .keep_last_if_active = rule["keepLastIfActive"].flag()};
+    }
+    if (const OptionReader partition = in["partition"]; partition.is_object()) {
+        options.partition = {.space = partition["namespace"].text(), .key = partition["key"].text()};
+    }
+    return options;
+}
+
+}  // namespace holdfast::detail

@@ -1,0 +1,155 @@
+// The calls on Queue that an operator makes.
+
+#include <fmt/core.h>
+
+#include <holdfast/core/units.hpp>
+
+#include "core/text.hpp"
+#include "core/try.hpp"
+#include "jobs/family.hpp"
+#include "jobs/queue_state.hpp"
+
+namespace holdfast {
+namespace {
+
+using detail::Operation;
+using detail::OperationStatus;
+
+Error refusal(const Queue& queue, const std::string& id, Operation operation, OperationStatus status) {
+    if (status == OperationStatus::not_found) {
+        return queue.state().no_such_job(id);
+    }
+    std::string_view cause = "is a schedule's next turn; remove the schedule instead";
+    if (status == OperationStatus::wrong_state) {
+        constexpr auto causes = std::to_array<std::string_view>(
+            {"has already finished", "has not failed", "is running; cancel it first"});
+        cause = causes.at(static_cast<std::size_t>(operation));
+    }
+    return Error::conflict(fmt::format("job '{}' {}", printable(id), cause));
+}
+
+Result<> operate_on_one(const Queue& queue, Operation operation, const std::string& id) {
+    detail::Store* store = HOLDFAST_TRY(queue.state().store());
+    const OperationStatus status =
+        HOLDFAST_TRY(store->operate(queue.name(), operation, {&id, 1}, {})).front();
+    return status == OperationStatus::done ? Result<>() : fail(refusal(queue, id, operation, status));
+}
+
+Result<> operate_on_family(const Queue& queue, Operation operation, const std::string& id) {
+    detail::Store* store = HOLDFAST_TRY(queue.state().store());
+    std::vector<JobRef> descendants;
+    HOLDFAST_TRY(detail::visit_pending_descendants(*store, {.queue = queue.name(), .id = id},
+                                                   [&](const JobRef& job, JobState /*state*/) {
+                                                       descendants.push_back(job);
+                                                       return true;
+                                                   }));
+    // Parents go first, so that losing its last child does not set one running.
+    HOLDFAST_TRY(operate_on_one(queue, operation, id));
+    std::vector<std::string> ids;
+    for (auto job = descendants.begin(); job != descendants.end(); ++job) {
+        ids.push_back(job->id);
+        if (job + 1 == descendants.end() || job[1].queue != job->queue ||
+            ids.size() == limits::jobs_per_commit) {
+            HOLDFAST_TRY(store->operate(job->queue, operation, std::exchange(ids, {}), {}));
+        }
+    }
+    return {};
+}
+
+/// Operates on the jobs in `state` that reached it `age` ago or more, and returns on how many.
+Result<std::uint64_t> operate_on_old(const Queue& queue, Operation operation, JobState state, Duration age) {
+    detail::Store* store = HOLDFAST_TRY(queue.state().store());
+    const WallTime cutoff = age > Duration{} ? HOLDFAST_TRY(store->now()) - age : WallTime::max();
+    // Looking at no more jobs than there are now keeps this from chasing those that arrive meanwhile.
+    std::uint64_t left = HOLDFAST_TRY(queue.status()).count(state);
+    std::uint64_t done = 0;
+    JobQuery query{.state = state, .brief = true};
+    while (left > 0) {
+        query.limit = std::min<std::uint64_t>(left, limits::jobs_per_commit);
+        const auto page = HOLDFAST_TRY(queue.list(query));
+        const auto is_old = [&](const JobRecord& job) {
+            return job.finished_at.value_or(job.created_at) <= cutoff;
+        };
+        std::vector<std::string> ids;
+        for (const JobRecord& job : page) {
+            if (is_old(job)) {
+                ids.push_back(job.id);
+            }
+        }
+        if (page.empty() || (ids.empty() && is_finished(state))) {
+            break;
+        }
+        const auto statuses = HOLDFAST_TRY(store->operate(queue.name(), operation, ids, state));
+        auto status = statuses.begin();
+        for (const JobRecord& job : page) {
+            const OperationStatus fate = is_old(job) ? *status++ : OperationStatus::next_turn;
+            done += fate == OperationStatus::done ? 1 : 0;
+            if (fate == OperationStatus::next_turn) {
+                // The next page starts after the last job that stays.
+                query.after = job.position;
+            }
+        }
+        left -= page.size();
+    }
+    return done;
+}
+
+Result<> configure(const Queue& queue, const detail::QueueSettings& settings) {
+    return HOLDFAST_TRY(queue.state().store())->configure(queue.name(), settings);
+}
+
+}  // namespace
+
+Result<> Queue::pause() const {
+    return configure(*this, {.paused = true});
+}
+
+Result<> Queue::resume() const {
+    return configure(*this, {.paused = false});
+}
+
+Result<> Queue::set_concurrency(std::uint32_t limit) const {
+    return configure(*this, {.concurrency = limit});
+}
+
+Result<> Queue::set_rate(QueueRate rate) const {
+    HOLDFAST_TRY(validate_duration("the rate's window", rate.window));
+    if (rate.max > 0 && rate.window == Duration{}) {
+        return fail(Error::invalid_input("the rate's window must be more than zero"));
+    }
+    return configure(*this, {.rate = rate.max > 0 ? rate : QueueRate{}});
+}
+
+Result<> Queue::cancel(const std::string& id) const {
+    return operate_on_family(*this, Operation::cancel, id);
+}
+
+Result<> Queue::retry(const std::string& id) const {
+    return operate_on_one(*this, Operation::retry, id);
+}
+
+Result<std::uint64_t> Queue::retry_all() const {
+    return operate_on_old(*this, Operation::retry, JobState::failed, {});
+}
+
+Result<> Queue::remove(const std::string& id) const {
+    return operate_on_family(*this, Operation::remove, id);
+}
+
+Result<std::uint64_t> Queue::clean(JobState state, Duration age) const {
+    HOLDFAST_TRY(validate_duration("the age", age));
+    if (state == JobState::active) {
+        return fail(Error::invalid_input("running jobs cannot be cleaned; cancel them first"));
+    }
+    return operate_on_old(*this, Operation::remove, state, age);
+}
+
+Result<> Queue::destroy() const {
+    detail::Store* store = HOLDFAST_TRY(state_->store());
+    for (bool gone = false; !gone;) {
+        gone = HOLDFAST_TRY(store->destroy_some(name()));
+    }
+    return {};
+}
+
+}  // namespace holdfast

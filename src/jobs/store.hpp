@@ -1,0 +1,132 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "jobs/new_job.hpp"
+#include "jobs/session.hpp"
+
+namespace holdfast::detail {
+
+inline constexpr std::string_view cancelled_reason = "cancelled";
+inline constexpr std::string_view crashed_reason =
+    "it kept crashing its worker, the last time while it ran alone";
+inline constexpr std::string_view removed_reason = "removed";
+inline constexpr std::size_t failures_kept = 10;
+
+enum class Operation {
+    /// An active job is doomed; any other unfinished one fails at once.
+    cancel,
+    /// A failed job goes to the back of the queue, or to `waiting_children` if a child is pending.
+    retry,
+    /// Not an active job. A parent that still needs it sees a child that failed as "removed".
+    remove,
+};
+
+enum class OperationStatus { done, not_found, wrong_state, next_turn };
+
+/// Each one that is set is changed.
+struct QueueSettings {
+    std::optional<bool> paused{};
+    std::optional<std::uint32_t> concurrency{};
+    std::optional<QueueRate> rate{};
+};
+
+struct ScheduleWrite {
+    Schedule schedule{};
+    /// The job for `schedule.next_due`. With none the schedule is removed.
+    std::optional<NewJob> turn{};
+    /// Write only if the stored schedule's `next_due` is this; with none, only if there is no such schedule.
+    std::optional<WallTime> read_due{};
+    /// First remove the stored schedule's next turn, unless it has started.
+    bool withdraw_turn = false;
+};
+
+struct ChildPage {
+    std::vector<Child> children{};
+    /// Where the next page starts; empty after the last.
+    std::string next{};
+};
+
+/// A small named text that Holdfast's own modules keep beside their queues.
+struct Note {
+    std::string name{};
+    std::string text{};
+};
+
+/// Keeps a name attended until it is destroyed or its process dies.
+using Attendance = std::shared_ptr<void>;
+
+/// Where jobs live. A store applies conditional changes, atomically and durably, and stamps them with its own
+/// clock; all deciding and validating is done above it. Thread-safe. A queue that does not exist reads as
+/// empty.
+///
+/// The conformance tests state this contract in full.
+class Store {
+public:
+    Store() = default;
+    Store(const Store&) = delete;
+    Store& operator=(const Store&) = delete;
+    virtual ~Store() = default;
+
+    /// Adds up to 1,000 jobs in one commit, and returns their ids or those of the jobs that were kept
+    /// instead. A child is skipped unless its parent is open. Fails with `conflict` if a child has another
+    /// parent.
+    [[nodiscard]] virtual Result<std::vector<std::string>> add(std::span<const NewJob> jobs) = 0;
+    [[nodiscard]] virtual Result<std::unique_ptr<Session>> open_session(const SessionOptions& options) = 0;
+
+    [[nodiscard]] virtual Result<WallTime> now() = 0;
+    [[nodiscard]] virtual Result<std::vector<std::string>> queues() = 0;
+    [[nodiscard]] virtual Result<QueueStatus> status(const std::string& queue) = 0;
+    [[nodiscard]] virtual Result<std::vector<std::optional<JobRecord>>> get(const std::string& queue,
+                                                                            std::span<const std::string> ids,
+                                                                            bool brief) = 0;
+    [[nodiscard]] virtual Result<std::vector<JobRecord>> list(const std::string& queue,
+                                                              const JobQuery& query) = 0;
+    [[nodiscard]] virtual Result<JobHistory> history(const JobRef& job) = 0;
+    [[nodiscard]] virtual Result<std::optional<std::string>> output(const JobRef& job,
+                                                                    std::uint64_t piece) = 0;
+    [[nodiscard]] virtual Result<ChildPage> children(const JobRef& job, bool only_pending,
+                                                     const std::string& page) = 0;
+
+    [[nodiscard]] virtual Result<std::string> event_position(const std::string& queue) = 0;
+    /// It may return before `wait` has passed, with no events.
+    [[nodiscard]] virtual Result<EventPage> events(const std::string& queue, const std::string& position,
+                                                   Duration wait) = 0;
+
+    [[nodiscard]] virtual Result<> configure(const std::string& queue, const QueueSettings& settings) = 0;
+    /// Works on up to 1,000 jobs, leaving alone those that are not in the state `only`.
+    [[nodiscard]] virtual Result<std::vector<OperationStatus>> operate(const std::string& queue,
+                                                                       Operation operation,
+                                                                       std::span<const std::string> ids,
+                                                                       std::optional<JobState> only) = 0;
+    /// Pauses the queue and deletes a bounded part of it. True once all of it is gone.
+    [[nodiscard]] virtual Result<bool> destroy_some(const std::string& queue) = 0;
+
+    /// The queue's schedules in the order of their ids, or only the one with `id`.
+    [[nodiscard]] virtual Result<std::vector<Schedule>> schedules(const std::string& queue,
+                                                                  const std::optional<std::string>& id) = 0;
+    /// False if `write.read_due` is out of date.
+    [[nodiscard]] virtual Result<bool> write_schedule(const std::string& queue,
+                                                      const ScheduleWrite& write) = 0;
+
+    [[nodiscard]] virtual Result<Cursor> cursor(const Partition& partition) = 0;
+    [[nodiscard]] virtual Result<std::vector<Cursor>> cursors(const std::string& space) = 0;
+    [[nodiscard]] virtual Result<> reset_cursor(const Partition& partition) = 0;
+
+    /// The notes whose names begin with `prefix`, in order.
+    [[nodiscard]] virtual Result<std::vector<Note>> notes(const std::string& prefix) = 0;
+    /// Changes a note from `read` to `text`, where none stands for no note. False if `read` is out of date.
+    [[nodiscard]] virtual Result<bool> swap_note(const std::string& name,
+                                                 const std::optional<std::string>& read,
+                                                 const std::optional<std::string>& text) = 0;
+
+    [[nodiscard]] virtual Result<Attendance> attend(const std::string& name) = 0;
+    /// Whether any process attends `name`, this one included.
+    [[nodiscard]] virtual Result<bool> attended(const std::string& name) = 0;
+};
+
+}  // namespace holdfast::detail

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <holdfast/jobs/client.hpp>
+
+#include "core/mutex.hpp"
+#include "store/sqlite/transaction.hpp"
+
+namespace holdfast::detail::sqlite {
+
+/// Runs `work`, and returns the BadResult that it throws, if any, as an error.
+template <class Work>
+[[nodiscard]] auto catching(Work work) -> Result<decltype(work())> {
+    try {
+        if constexpr (std::is_void_v<decltype(work())>) {
+            work();
+            return {};
+        } else {
+            return work();
+        }
+    } catch (const BadResult& bad) {
+        return fail(bad.error());
+    } catch (const std::exception& exception) {
+        return fail(Error::permanent(exception.what()).within("the store is damaged, or memory ran out"));
+    }
+}
+
+/// An open database file, shared by threads. Reads have their own connection, so they never wait for a write.
+class File {
+public:
+    /// Throws BadResult.
+    File(const std::string& path, const ClientOptions& options);
+
+    /// Runs `work(Transaction&)` on a snapshot.
+    template <class Work>
+    [[nodiscard]] auto read(Work work) {
+        return catching([&] {
+            const Lock lock(read_mutex_);
+            Transaction tx(reader_, Scope::Kind::read, prefix_, clock_);
+            return work(tx);
+        });
+    }
+
+    /// Runs `work(Transaction&)`, which returns a value, and returns once its changes are on the disk.
+    template <class Work>
+    [[nodiscard]] auto write(Work work) {
+        return catching([&] {
+            const Lock lock(write_mutex_);
+            Transaction tx(writer_, Scope::Kind::write, prefix_, clock_);
+            auto value = work(tx);
+            peers_->ring(tx.commit());
+            checkpoint_if_due();
+            return value;
+        });
+    }
+
+    [[nodiscard]] const Peers& peers() const { return *peers_; }
+    [[nodiscard]] const std::string& prefix() const { return prefix_; }
+    [[nodiscard]] const Clock& clock() const { return clock_; }
+
+private:
+    void checkpoint_if_due() HOLDFAST_REQUIRES(write_mutex_);
+
+    const std::string prefix_;
+    const Clock& clock_;
+    Mutex write_mutex_;
+    Mutex read_mutex_;
+    Database writer_ HOLDFAST_GUARDED_BY(write_mutex_);
+    Database reader_ HOLDFAST_GUARDED_BY(read_mutex_);
+    int log_pages_ = 0;
+    std::optional<Peers> peers_;
+};
+
+}  // namespace holdfast::detail::sqlite

@@ -1,0 +1,90 @@
+#include "store/sqlite/job_row.hpp"
+
+#include "core/text.hpp"
+
+namespace holdfast::detail::sqlite {
+
+void JobRow::move_to(JobState next, std::int64_t next_rank) {
+    // A new job is in no list yet.
+    if (list != 0) {
+        --queue->count(state());
+    }
+    ++queue->count(next);
+    list = list_of(queue->id, next, next == JobState::waiting ? priority : 0);
+    rank = next_rank;
+    token.reset();
+    alone = false;
+}
+
+void JobRow::enqueue(End end) {
+    move_to(JobState::waiting, end == End::front ? --queue->front : ++queue->back);
+    queue->events.add(EventType::waiting, id);
+    queue->has_news = true;
+}
+
+void JobRow::delay_until(WallTime due) {
+    move_to(JobState::delayed, due.time_since_epoch().count());
+    queue->events.add(EventType::delayed, id, std::to_string(rank));
+    queue->has_news = true;
+}
+
+void JobRow::await_children() {
+    move_to(JobState::waiting_children, ++queue->back);
+    queue->events.add(EventType::waiting_children, id);
+}
+
+std::optional<Key> find_key(Transaction& tx, const QueueRow& queue, std::string_view id) {
+    const auto number = parse_number<std::int64_t>(id);
+    if (number && *number > 0 && *number <= last_number && !id.starts_with('0')) {
+        return tx.db.value<Key>("SELECT key FROM jobs WHERE key = ? AND custom_id IS NULL",
+                                key_of(queue.id, *number));
+    }
+    return tx.db.value<Key>("SELECT key FROM jobs WHERE key >> 44 = ? AND custom_id = ?", queue.id, id);
+}
+
+std::optional<JobRow> load_job(Transaction& tx, QueueRow& queue, Key key) {
+    JobRow job{.queue = &queue, .key = key};
+    Rows rows = tx.db.query(
+        "SELECT custom_id, list, rank, priority, linked, open, pending_children, token, alone, attempts,"
+        " earlier_attempts, crashes, postponements, output_pieces, finished_at, doom, error"
+        " FROM states JOIN jobs USING (key) WHERE key = ?",
+        key);
+    if (queue_of(key) != queue.id ||
+        !rows.next(job.id, job.list, job.rank, job.priority, job.linked, job.open, job.pending_children,
+                   job.token, job.alone, job.attempts, job.earlier_attempts, job.crashes, job.postponements,
+                   job.output_pieces, job.finished_at, job.doom, job.error)) {
+        return std::nullopt;
+    }
+    complete_id(job.id, key);
+    return job;
+}
+
+std::optional<JobRow> find_job(Transaction& tx, const JobRef& job) {
+    QueueRow* queue = tx.find_queue(job.queue);
+    const auto key = queue ? find_key(tx, *queue, job.id) : std::nullopt;
+    return key ? load_job(tx, *queue, *key) : std::nullopt;
+}
+
+void save(Transaction& tx, const JobRow& job) {
+    tx.db.execute(
+        "UPDATE states SET (list, rank, linked, open, pending_children, token, alone, attempts, "
+        "earlier_attempts,"
+        " crashes, postponements, output_pieces, finished_at, doom, error)"
+        " = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE key = ?",
+        job.list, job.rank, job.linked, job.open, job.pending_children, job.token, job.alone, job.attempts,
+        job.earlier_attempts, job.crashes, job.postponements, job.output_pieces, job.finished_at, job.doom,
+        job.error, job.key);
+}
+
+std::vector<Key> first_keys(Transaction& tx, const QueueRow& queue, JobState state, std::int64_t last_rank,
+                            std::size_t limit) {
+    std::vector<Key> keys;
+    Rows rows = tx.db.query("SELECT key FROM states WHERE list = ? AND rank <= ? ORDER BY rank, key",
+                            list_of(queue.id, state), last_rank);
+    for (Key key = 0; keys.size() < limit && rows.next(key);) {
+        keys.push_back(key);
+    }
+    return keys;
+}
+
+}  // namespace holdfast::detail::sqlite

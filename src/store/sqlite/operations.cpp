@@ -1,0 +1,124 @@
+#include "store/sqlite/operations.hpp"
+
+#include "store/sqlite/flows.hpp"
+#include "store/sqlite/lifecycle.hpp"
+#include "store/sqlite/schedules.hpp"
+
+namespace holdfast::detail::sqlite {
+namespace {
+
+/// Gives up to 16 MiB of free pages back to the filesystem. False if there are more.
+bool shrink_file(Transaction& tx) {
+    tx.db.execute("PRAGMA incremental_vacuum(4096)");
+    return tx.db.value<std::int64_t>(
+               "SELECT freelist_count * (auto_vacuum = 2) FROM pragma_freelist_count, pragma_auto_vacuum") ==
+           0;
+}
+
+void revive(JobRow& job) {
+    job.earlier_attempts = job.attempts;
+    job.crashes = 0;
+    job.postponements = 0;
+    job.finished_at.reset();
+    job.error.reset();
+    job.awaits_children() ? job.await_children() : job.enqueue(JobRow::End::back);
+}
+
+OperationStatus operate_on(Transaction& tx, JobRow& job, Operation operation) {
+    const JobState state = job.state();
+    if ((operation == Operation::cancel && is_finished(state)) ||
+        (operation == Operation::retry && state != JobState::failed) ||
+        (operation == Operation::remove && state == JobState::active)) {
+        return OperationStatus::wrong_state;
+    }
+    if (operation == Operation::retry) {
+        revive(job);
+        save(tx, job);
+    } else if (is_next_turn(tx, job)) {
+        return OperationStatus::next_turn;
+    } else if (operation == Operation::remove) {
+        remove_job(tx, job);
+    } else if (state == JobState::active) {
+        doom(job, std::string(cancelled_reason));
+        save(tx, job);
+    } else {
+        fail_job(tx, job, std::string(cancelled_reason));
+    }
+    return OperationStatus::done;
+}
+
+}  // namespace
+
+void configure_queue(Transaction& tx, const std::string& name, const QueueSettings& settings) {
+    QueueRow& queue = tx.find_or_create_queue(name);
+    QueueStatus& status = queue.status;
+    if (settings.paused) {
+        status.paused = *settings.paused;
+        queue.events.add(status.paused ? EventType::paused : EventType::resumed);
+    }
+    status.concurrency = settings.concurrency.value_or(status.concurrency);
+    status.rate = settings.rate.value_or(status.rate);
+    queue.has_news = true;
+}
+
+std::vector<OperationStatus> operate_on_jobs(Transaction& tx, const std::string& name, Operation operation,
+                                             std::span<const std::string> ids, std::optional<JobState> only) {
+    std::vector<OperationStatus> statuses;
+    for (const std::string& id : ids) {
+        auto job = find_job(tx, {.queue = name, .id = id});
+        if (!job) {
+            statuses.push_back(OperationStatus::not_found);
+        } else {
+            statuses.push_back(only && job->state() != only ? OperationStatus::wrong_state
+                                                            : operate_on(tx, *job, operation));
+        }
+    }
+    if (operation == Operation::remove) {
+        shrink_file(tx);
+    }
+    return statuses;
+}
+
+bool destroy_part_of_queue(Transaction& tx, const std::string& name) {
+    QueueRow* queue = tx.find_queue(name);
+    if (!queue) {
+        return shrink_file(tx);
+    }
+    queue->status.paused = true;
+    const Key first = key_of(queue->id, 0);
+    const Key end = key_of(queue->id, last_number);
+    // Output can be gigabytes, so it goes first and in parts of its own.
+    if (tx.db.execute("DELETE FROM attachments WHERE rowid IN (SELECT rowid FROM attachments WHERE job "
+                      "BETWEEN ? AND ? LIMIT 500)",
+                      first, end) > 0) {
+        return false;
+    }
+    Key last = first;
+    std::vector<Key> linked;
+    {
+        Rows rows = tx.db.query("SELECT key, list, linked FROM states WHERE key BETWEEN ? AND ? LIMIT 5000",
+                                first, end);
+        List list = 0;
+        for (bool is_linked = false; rows.next(last, list, is_linked);) {
+            --queue->count(state_of(list));
+            if (is_linked) {
+                linked.push_back(last);
+            }
+        }
+    }
+    tx.db.execute("DELETE FROM children WHERE parent BETWEEN ? AND ?", first, last);
+    for (const Key key : linked) {
+        tell_parent(tx, load_job(tx, *queue, key).value(), ChildEnd::removed, removed_reason);
+    }
+    tx.db.execute("DELETE FROM states WHERE key BETWEEN ? AND ?", first, last);
+    tx.db.execute("DELETE FROM jobs WHERE key BETWEEN ? AND ?", first, last);
+    if (last == first) {
+        tx.db.execute("DELETE FROM events WHERE key BETWEEN ? AND ?", first, end);
+        tx.db.execute("DELETE FROM deduplications WHERE queue = ?", queue->id);
+        tx.db.execute("DELETE FROM schedules WHERE queue = ?", queue->id);
+        tx.db.execute("DELETE FROM queues WHERE id = ?", queue->id);
+    }
+    return last == first && shrink_file(tx);
+}
+
+}  // namespace holdfast::detail::sqlite

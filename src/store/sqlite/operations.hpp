@@ -1,0 +1,17 @@
+#pragma once
+
+// The calls of Store that an operator makes.
+
+#include "jobs/store.hpp"
+#include "store/sqlite/transaction.hpp"
+
+namespace holdfast::detail::sqlite {
+
+void configure_queue(Transaction& tx, const std::string& name, const QueueSettings& settings);
+[[nodiscard]] std::vector<OperationStatus> operate_on_jobs(Transaction& tx, const std::string& name,
+                                                           Operation operation,
+                                                           std::span<const std::string> ids,
+                                                           std::optional<JobState> only);
+[[nodiscard]] bool destroy_part_of_queue(Transaction& tx, const std::string& name);
+
+}  // namespace holdfast::detail::sqlite

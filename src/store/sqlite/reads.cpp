@@ -1,0 +1,147 @@
+#include "store/sqlite/reads.hpp"
+
+#include <limits>
+
+#include <fmt/core.h>
+
+#include <holdfast/jobs/limits.hpp>
+
+#include "core/text.hpp"
+#include "store/sqlite/job_row.hpp"
+
+namespace holdfast::detail::sqlite {
+namespace {
+
+JobRecord read_record(Transaction& tx, Key key, bool brief) {
+    JobRecord job;
+    List list = 0;
+    WallTime rank;
+    JobRef parent;
+    // SQLite reads a large column only if it is asked for.
+    Rows rows = tx.db.query(
+        "SELECT custom_id, name, list, rank, error, attempts, crashes, output_pieces, created_at, started_at,"
+        " finished_at, parent_queue, parent_id, iif(?2, NULL, data), iif(?2, NULL, options), iif(?2, NULL, "
+        "result),"
+        " iif(?2, NULL, checkpoint), iif(?2, NULL, progress) FROM states JOIN jobs USING (key) WHERE key = "
+        "?1",
+        key, brief);
+    if (!rows.next(job.id, job.name, list, rank, job.error, job.attempts_made, job.crashes, job.output_pieces,
+                   job.created_at, job.started_at, job.finished_at, parent.queue, parent.id, job.data,
+                   job.options, job.result, job.checkpoint, job.progress)) {
+        throw BadResult(Error::permanent("the store is damaged: half of a job is missing"));
+    }
+    complete_id(job.id, key);
+    job.state = state_of(list);
+    if (job.state == JobState::delayed) {
+        job.due_at = rank;
+    }
+    if (!parent.id.empty()) {
+        job.parent = std::move(parent);
+    }
+    return job;
+}
+
+/// A place in the index of lists.
+struct Place {
+    List list = 0;
+    std::int64_t rank = 0;
+    Key key = 0;
+};
+
+Place start_of(QueueId queue, const JobQuery& query) {
+    using Range = std::numeric_limits<std::int64_t>;
+    if (query.after.empty()) {
+        return query.reverse ? Place{.list = last_list_of(queue, query.state),
+                                     .rank = Range::max(),
+                                     .key = Range::max()}
+                             : Place{.list = list_of(queue, query.state), .rank = Range::min(), .key = 0};
+    }
+    const auto parts = split(query.after, ' ');
+    const auto part = [&](std::size_t index) {
+        return parts.size() == 3 ? parse_number<std::int64_t>(parts[index]) : std::nullopt;
+    };
+    if (part(0) < list_of(queue, query.state) || part(0) > last_list_of(queue, query.state) || !part(1) ||
+        !part(2)) {
+        throw BadResult(Error::invalid_input("`after` is not the position of a job in this queue and state"));
+    }
+    return {.list = *part(0), .rank = *part(1), .key = *part(2)};
+}
+
+}  // namespace
+
+std::vector<std::optional<JobRecord>> get_jobs(Transaction& tx, const std::string& name,
+                                               std::span<const std::string> ids, bool brief) {
+    const QueueRow* queue = tx.find_queue(name);
+    std::vector<std::optional<JobRecord>> jobs;
+    for (const std::string& id : ids) {
+        const auto key = queue ? find_key(tx, *queue, id) : std::nullopt;
+        jobs.push_back(key ? std::optional(read_record(tx, *key, brief)) : std::nullopt);
+    }
+    return jobs;
+}
+
+std::vector<JobRecord> list_jobs(Transaction& tx, const std::string& name, const JobQuery& query) {
+    std::vector<JobRecord> jobs;
+    const QueueRow* queue = tx.find_queue(name);
+    if (!queue) {
+        return jobs;
+    }
+    const Place start = start_of(queue->id, query);
+    std::size_t bytes = 0;
+    const auto take = [&](Rows rows) {
+        for (Place at;
+             jobs.size() < query.limit && bytes < bytes_per_call && rows.next(at.list, at.rank, at.key);) {
+            JobRecord& job = jobs.emplace_back(read_record(tx, at.key, query.brief));
+            job.position = fmt::format("{} {} {}", at.list, at.rank, at.key);
+            bytes += job.data.size() + (job.result ? job.result->size() : 0);
+        }
+    };
+    // In two parts, because SQLite would not seek by key among a million jobs that are due at the same time.
+    if (query.reverse) {
+        take(tx.db.query(
+            "SELECT list, rank, key FROM states WHERE list = ? AND rank = ? AND key < ? ORDER BY key DESC",
+            start.list, start.rank, start.key));
+        take(
+            tx.db.query("SELECT list, rank, key FROM states WHERE (list, rank) < (?, ?) AND list >= ?"
+                        " ORDER BY list DESC, rank DESC, key DESC",
+                        start.list, start.rank, list_of(queue->id, query.state)));
+    } else {
+        take(tx.db.query(
+            "SELECT list, rank, key FROM states WHERE list = ? AND rank = ? AND key > ? ORDER BY key",
+            start.list, start.rank, start.key));
+        take(
+            tx.db.query("SELECT list, rank, key FROM states WHERE (list, rank) > (?, ?) AND list <= ?"
+                        " ORDER BY list, rank, key",
+                        start.list, start.rank, last_list_of(queue->id, query.state)));
+    }
+    return jobs;
+}
+
+ChildPage list_children(Transaction& tx, const JobRef& job, bool only_pending, const std::string& page) {
+    ChildPage found;
+    const auto parent = find_job(tx, job);
+    if (!parent || (only_pending && parent->pending_children == 0)) {
+        return found;
+    }
+    // A queue's name has no colon.
+    const std::string_view after = page;
+    const auto colon = std::min(after.find(':'), after.size());
+    const std::string_view after_queue = after.substr(0, colon);
+    const std::string_view after_id = after.substr(std::min(colon + 1, after.size()));
+    Rows rows = tx.db.query(
+        "SELECT queue, id, outcome, value FROM children WHERE parent = ? AND (queue, id) > (?, ?)"
+        " AND (NOT ? OR outcome = ?) ORDER BY queue, id",
+        parent->key, after_queue, after_id, only_pending, Child::Outcome::pending);
+    std::size_t bytes = 0;
+    for (Child child;
+         found.next.empty() && rows.next(child.job.queue, child.job.id, child.outcome, child.value);) {
+        bytes += child.value.size();
+        found.children.push_back(child);
+        if (found.children.size() == limits::jobs_per_commit || bytes >= bytes_per_call) {
+            found.next = fmt::format("{}:{}", child.job.queue, child.job.id);
+        }
+    }
+    return found;
+}
+
+}  // namespace holdfast::detail::sqlite
