@@ -18,6 +18,9 @@ files '*.cpp' '*.hpp' | xargs -0 clang-format-19 --dry-run --Werror
 echo "lint: shellcheck"
 files dev .ci/run '*.sh' | xargs -0 shellcheck --external-sources
 
+echo "lint: eslint"
+files '*.mjs' | xargs -0 build/node/node_modules/.bin/eslint --config scripts/eslint.config.mjs --max-warnings 0
+
 # The lint preset joins each target's sources into one unit, so that their headers are parsed once. The static
 # analyzer looks into included sources only if the unit's name holds "UnifiedSource".
 echo "lint: clang-tidy"

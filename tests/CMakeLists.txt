@@ -15,3 +15,9 @@ add_subdirectory(core)
 add_subdirectory(store)
 add_subdirectory(jobs)
 add_subdirectory(cli)
+
+# A library that was built with a sanitizer cannot be linked by another compiler.
+if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  add_test(NAME Package.WorksOnceInstalled
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/installed.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
+endif()

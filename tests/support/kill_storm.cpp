@@ -18,7 +18,8 @@ KillStormOutcome run_kill_storm(const Program& program, const KillStorm& storm) 
         return static_cast<int>(queue.status().value().count(JobState::completed));
     };
     // A kill says nothing about the job that it interrupts, so the crash budget is put out of reach.
-    const std::vector<std::string> work{"work",
+    const auto work = [&](int round) {
+        return std::vector<std::string>{"work",
                                         "storm",
                                         "-j",
                                         std::to_string(storm.concurrency),
@@ -30,11 +31,13 @@ KillStormOutcome run_kill_storm(const Program& program, const KillStorm& storm) 
                                         "--",
                                         "sh",
                                         "-c",
-                                        "echo $PPID $HOLDFAST_JOB_ID >> log"};
+                                        "echo $0 $HOLDFAST_JOB_ID >> log",
+                                        std::to_string(round)};
+    };
     std::mt19937_64 random(storm.seed);
     KillStormOutcome outcome;
     for (int round = 0; round < storm.kills; ++round) {
-        Process worker = program.start(work);
+        Process worker = program.start(work(round));
         // One kill in five comes during start-up and recovery. The others are spread over the jobs.
         if (random() % 5 != 0) {
             std::ignore = eventually(
@@ -43,7 +46,7 @@ KillStormOutcome run_kill_storm(const Program& program, const KillStorm& storm) 
         std::this_thread::sleep_for(std::chrono::microseconds{random() % 10'000});
         outcome.kills += worker.kill().status == 137 ? 1 : 0;
     }
-    program.must(work);
+    program.must(work(storm.kills));
 
     std::map<std::string, std::string> last_worker;
     std::map<std::string, int> repeats_by_worker;

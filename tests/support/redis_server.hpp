@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+
+#include "support/process.hpp"
+
+namespace holdfast::testing {
+
+/// A loopback port that was free a moment ago.
+[[nodiscard]] int free_port();
+
+/// A real Redis on a free loopback port, with its files in a temporary folder. By default it persists
+/// nothing.
+class RedisServer {
+public:
+    explicit RedisServer(std::vector<std::string> settings = {}, std::string program = "redis-server");
+
+    [[nodiscard]] int port() const { return port_; }
+    [[nodiscard]] std::string url() const { return "redis://127.0.0.1:" + std::to_string(port_); }
+    [[nodiscard]] pid_t pid() const { return process_->pid(); }
+
+    /// `kill -9`.
+    void kill() { process_.reset(); }
+    /// Starts it again, on the same port and files.
+    void restart();
+
+private:
+    [[nodiscard]] bool start();
+
+    TempFolder folder_;
+    std::vector<std::string> command_;
+    int port_ = 0;
+    std::optional<Process> process_;
+};
+
+}  // namespace holdfast::testing
