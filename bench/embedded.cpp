@@ -62,8 +62,8 @@ void wait_in_coroutines(Report& report) {
 void stand_idle(Report& report) {
     const testing::TempFolder folder;
     const Queue queue = Client::open(folder / "jobs.db").value().queue("q");
-    const testing::Process worker(
-        {HOLDFAST_BINARY_DIR "/bin/holdfast-side", folder / "jobs.db", "q", "stamp", "0", "100"});
+    const std::string program = HOLDFAST_BINARY_DIR "/bin/holdfast-side";
+    const testing::Process worker({program, folder / "jobs.db", "q", "stamp", "0", "100"});
     std::vector<double> pickups;
     for (int round = 0; round <= 100; ++round) {
         const auto before = std::chrono::steady_clock::now().time_since_epoch().count();

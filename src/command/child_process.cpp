@@ -82,7 +82,7 @@ struct Birth {
 
 [[gnu::noinline]] pid_t spawn(const Birth& birth) {
     // posix_spawn cannot arm the lifeline, and fork would copy the page tables of a worker for every job.
-    const pid_t pid = ::vfork();  // NOLINT(clang-analyzer-security.insecureAPI.vfork)
+    const pid_t pid = ::vfork();  // NOLINT(*.vfork,bugprone-unsafe-functions)
     if (pid == 0) {
         become(birth);  // NOLINT(clang-analyzer-unix.Vfork): it makes only system calls, and never returns
     }
@@ -134,6 +134,7 @@ Result<> ChildProcess::start(Launch launch) {
     Pipe report = HOLDFAST_TRY(make_pipe(launch.program));
     lifeline_ = HOLDFAST_TRY(make_pipe(launch.program));
     std::vector<char*> arguments;
+    arguments.reserve(launch.arguments.size() + 1);
     for (std::string& argument : launch.arguments) {
         arguments.push_back(argument.data());
     }

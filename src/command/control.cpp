@@ -81,7 +81,7 @@ Result<> call_worker(ControlVerb verb, std::string_view value) {
     }
     HOLDFAST_TRY(detail::validate_text("the value", value));
     const FileDescriptor socket(::socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0));
-    const bool connected = reach(::connect, socket.get(), *address) == 0;
+    const bool connected = socket && reach(::connect, socket.get(), *address) == 0;
     if (connected) {
         send_packet(socket.get(), static_cast<char>(verb) + std::string(value));
     }

@@ -39,7 +39,7 @@ void Engine::serve() {
 }
 
 void Engine::wake_if_needed() {
-    if (waking_ || closed_ || !(ledger_.has_ready() || can_exchange())) {
+    if (waking_ || closed_ || (!ledger_.has_ready() && !can_exchange())) {
         return;
     }
     if (sleepers_ > 0) {

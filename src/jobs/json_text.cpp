@@ -32,15 +32,33 @@ struct AcceptAll {
     static constexpr auto on_int64 = accept_number, on_uint64 = accept_number, on_double = accept_number;
 };
 
+std::size_t scan_json(std::string_view text, boost::json::error_code& error) {
+    boost::json::parse_options options;
+    options.max_depth = limits::json_depth;
+    return boost::json::basic_parser<AcceptAll>(options).write_some(false, text.data(), text.size(), error);
+}
+
+/// JSON allows half of a surrogate pair, and JavaScript writes one for a string that was cut inside an emoji.
+/// The parser does not, so it gets a copy with other escapes in their place.
+std::string without_surrogates(std::string_view text) {
+    std::string copy(text);
+    for (auto at = copy.find("\\u"); at != std::string::npos; at = copy.find("\\u", at + 2)) {
+        if (copy[at + 2] == 'd' || copy[at + 2] == 'D') {
+            copy[at + 2] = 'a';
+        }
+    }
+    return copy;
+}
+
 }  // namespace
 
 Result<> validate_json(std::string_view what, std::string_view text, std::size_t max_bytes) {
     HOLDFAST_TRY(validate_size(what, text.size(), max_bytes));
-    boost::json::parse_options options;
-    options.max_depth = limits::json_depth;
-    boost::json::basic_parser<AcceptAll> parser(options);
     boost::json::error_code error;
-    const std::size_t read = parser.write_some(false, text.data(), text.size(), error);
+    std::size_t read = scan_json(text, error);
+    if (error && text.find("\\u") != std::string_view::npos) {
+        read = scan_json(without_surrogates(text), error);
+    }
     if (!error && read == text.size()) {
         return {};
     }

@@ -49,6 +49,18 @@ Result<std::string> outcome_in_events(const Queue& queue, const std::string& id)
                 : fail(queue.state().no_such_job(id));
 }
 
+/// None while the job is unfinished.
+std::optional<Result<std::string>> stored_outcome(const Queue& queue, const std::string& id) {
+    const auto job = queue.get(id);
+    if (!job) {
+        return job.error().code == ErrorCode::not_found ? outcome_in_events(queue, id) : fail(job.error());
+    }
+    const bool completed = job->state == JobState::completed;
+    return is_finished(job->state)
+               ? std::optional(outcome(completed, (completed ? job->result : job->error).value_or("")))
+               : std::nullopt;
+}
+
 Duration time_left(SteadyTime deadline) {
     return std::max(std::chrono::ceil<Duration>(deadline - std::chrono::steady_clock::now()), Duration{});
 }
@@ -61,16 +73,8 @@ Result<std::string> Queue::wait_for_result(const std::string& id, Duration timeo
     while (true) {
         // Events tell the outcome as it happens. The job itself is read at the start, and when they fall
         // short.
-        if (page.missed) {
-            auto job = get(id);
-            if (!job) {
-                return job.error().code == ErrorCode::not_found ? outcome_in_events(*this, id)
-                                                                : fail(job.error());
-            }
-            if (is_finished(job->state)) {
-                const bool completed = job->state == JobState::completed;
-                return outcome(completed, (completed ? job->result : job->error).value_or(""));
-            }
+        if (auto known = page.missed ? stored_outcome(*this, id) : std::nullopt) {
+            return *std::move(known);
         }
         if (time_left(deadline) == Duration{}) {
             return fail(Error::timed_out(

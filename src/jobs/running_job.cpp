@@ -15,7 +15,10 @@
 namespace holdfast {
 
 JobResult Job::stopped() const {
-    return fail(Error::cancelled("stopped before its work was done"));
+    constexpr auto causes = std::to_array<std::string_view>(
+        {"its handler", "a shutdown", "its timeout", "a cancellation", "its loss"});
+    return fail(
+        Error::cancelled("stopped by " + std::string(causes.at(static_cast<std::size_t>(stop_reason())))));
 }
 
 namespace detail {

@@ -39,7 +39,7 @@ TEST_P(Engine, RefusesWhatIsPastALimitAndNamesIt) {
     EXPECT_TRUE(is_invalid(queue.add_flow({.children = {{.job = {.data = "x"}}}}), "job 2 of the flow"));
     EXPECT_EQ(queue.status()->total(), 0U);
 
-    for (const JobSpec& spec : {JobSpec{.data = nested(256)},
+    for (const JobSpec& spec : {JobSpec{.data = nested(256)}, JobSpec{.data = R"(["\ud83d", "\uDE00x"])"},
                                 JobSpec{.data = text_of(limits::payload_bytes), .opts = {.id = "a:b:c"}}}) {
         EXPECT_TRUE(succeeds(queue.add(spec)));
     }

@@ -129,7 +129,8 @@ TEST_P(Flows, PageThroughManyChildren) {
 }
 
 TEST_P(Flows, TakeChildrenAtRunTime) {
-    add({.id = "p"});
+    add({.id = "p", .delay = 1min});
+    backend->advance(1min);
     const Claim parent = worker.claim_one();
     const Changes spawn{.checkpoint = "spawned", .follow_ups = {make_job("kids", {}, JobRef{"q", "p"})}};
     EXPECT_EQ(worker.write(parent, Complete{.result = "1"}, spawn), WriteStatus::children_pending);

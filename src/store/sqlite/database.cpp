@@ -65,7 +65,7 @@ sqlite3_stmt* Database::prepared(const char* sql) {
     return statements_.try_emplace(sql, statement, sqlite3_finalize).first->second.get();
 }
 
-void Database::run_script(const std::string& sql) {
+void Database::run_script(const std::string& sql) const {
     require(sqlite3_exec(handle(), sql.c_str(), nullptr, nullptr, nullptr));
 }
 

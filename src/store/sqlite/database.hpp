@@ -116,7 +116,7 @@ public:
     }
 
     /// Runs several statements, preparing them anew.
-    void run_script(const std::string& sql);
+    void run_script(const std::string& sql) const;
 
     /// Throws unless `code` is SQLITE_OK.
     void require(int code) const {

@@ -5,6 +5,8 @@
 
 namespace holdfast::detail::sqlite {
 
+// NOLINTBEGIN(misc-no-recursion): see add_job
+
 std::optional<std::string> deduplicate(Transaction& tx, QueueRow& queue, const NewJob& job, Key key) {
     const Deduplication& rule = *job.spec.opts.deduplication;
     std::optional<WallTime> expiry =
@@ -75,5 +77,7 @@ void release_deduplication(Transaction& tx, const JobRow& job, bool removed) {
         add_job(tx, make_job(job.queue->name, std::move(next)));
     }
 }
+
+// NOLINTEND(misc-no-recursion)
 
 }  // namespace holdfast::detail::sqlite

@@ -30,8 +30,13 @@ void release(Transaction& tx, JobRow& parent) {
     if (parent.state() != JobState::waiting_children) {
         return;
     }
+    // A parent that has run, and then added children, has had its delay.
     const auto options = decode_options(
-        tx.db.value<std::string>("SELECT options FROM jobs WHERE key = ?", parent.key).value());
+        tx.db
+            .value<std::string>(
+                "SELECT options FROM jobs JOIN states USING (key) WHERE key = ? AND started_at IS NULL",
+                parent.key)
+            .value_or("{}"));
     if (options && options->delay > Duration{} && !parent.doom) {
         parent.delay_until(tx.now + options->delay);
     } else {
