@@ -1,8 +1,11 @@
 #include "cli/shared_options.hpp"
 
+#include <thread>
+
 #include <fmt/core.h>
 
 #include "cli/terminal.hpp"
+#include "core/sleep.hpp"
 
 namespace holdfast::cli {
 
@@ -31,7 +34,14 @@ void describe_worker(const Command& command, WorkerOptions& worker, const std::s
 
 Shutdown announced_shutdown(const WorkerOptions& worker) {
     Shutdown shutdown = shutdown_on_signals();
-    static const std::stop_callback announce(shutdown.begin, [grace = worker.grace] {
+    static const std::stop_callback announce(shutdown.begin, [grace = worker.grace, hurry = shutdown.hurry] {
+        // A thread that is stuck on stdout or stderr must not keep the process alive. Its jobs are handed
+        // back by then.
+        std::thread([=] {
+            sleep_unless_stopped(grace, hurry);
+            std::this_thread::sleep_for(std::chrono::seconds{6});
+            std::_Exit(1);
+        }).detach();
         if (status_width() > 0) {
             tell(fmt::format("stopping: running commands get up to {}. Press Ctrl-C again to end them now",
                              format_duration(grace)));

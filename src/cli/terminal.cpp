@@ -1,7 +1,10 @@
 #include "cli/terminal.hpp"
 
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
+
+#include <climits>
 
 #include <fmt/core.h>
 
@@ -76,6 +79,18 @@ Result<> flush_output() {
 void print_errors(std::string_view bytes) {
     // There is nowhere left to report that this failed.
     std::ignore = screen.write(STDERR_FILENO, bytes);
+}
+
+void forward_errors(std::string_view bytes, const std::stop_token& stop) {
+    while (!bytes.empty()) {
+        pollfd room{.fd = STDERR_FILENO, .events = POLLOUT, .revents = 0};
+        if (::poll(&room, 1, 100) > 0) {
+            print_errors(bytes.substr(0, PIPE_BUF));
+            bytes.remove_prefix(std::min<std::size_t>(bytes.size(), PIPE_BUF));
+        } else if (stop.stop_requested()) {
+            return;
+        }
+    }
 }
 
 void tell(std::string_view message) {

@@ -3,6 +3,7 @@
 // Everything that the program prints goes through here, so that it never lands on the progress bar.
 // Thread-safe.
 
+#include <stop_token>
 #include <string_view>
 
 #include <holdfast/core/result.hpp>
@@ -16,6 +17,8 @@ namespace holdfast::cli {
 
 /// To stderr, as it is.
 void print_errors(std::string_view bytes);
+/// As that, but after `stop` it drops what stderr has no room for.
+void forward_errors(std::string_view bytes, const std::stop_token& stop);
 /// To stderr, as "holdfast: `message`".
 void tell(std::string_view message);
 

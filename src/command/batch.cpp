@@ -42,17 +42,6 @@ private:
     std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> context_{EVP_MD_CTX_new(), EVP_MD_CTX_free};
 };
 
-/// A reader that has stopped reading must not keep an interrupted run alive. Nothing is lost: the next run
-/// prints all of the output again.
-void exit_if_output_is_stuck(const std::future<Result<Printed>>& printing, const Shutdown& shutdown) {
-    for (bool interrupted = false;
-         printing.wait_for(std::chrono::seconds{1}) == std::future_status::timeout;) {
-        if (std::exchange(interrupted, shutdown.begin.stop_requested())) {
-            std::_Exit(1);
-        }
-    }
-}
-
 }  // namespace
 
 Result<BatchInput> read_batch(const std::string& path, bool null_separated,
@@ -134,8 +123,14 @@ Result<bool> Batch::run(const PlainHandler& handler, WorkerOptions options, cons
     const auto worked = Worker(queue_, handler, std::move(options))
                             .run_until_empty({stop_working.get_token(), shutdown.hurry});
     stop_printing.request_stop();
-    exit_if_output_is_stuck(printing, shutdown);
-    const Printed printed = HOLDFAST_TRY(printing.get());
+
+    auto printed_or_error = printing.get();
+    if (!printed_or_error) {
+        sink.tell(
+            "not all output was printed, so the batch is kept: the same command resumes it, and --restart "
+            "runs every line again");
+    }
+    const Printed printed = HOLDFAST_TRY(std::move(printed_or_error));
     heartbeat = {};
     if (printed.lines < seat_.record.lines) {
         HOLDFAST_TRY(worked);
@@ -151,7 +146,7 @@ Result<bool> Batch::run(const PlainHandler& handler, WorkerOptions options, cons
 Result<> Batch::list_failures(const Printed& printed, BatchSink& sink) const {
     for (const std::uint32_t number : printed.failed) {
         const JobRecord job = HOLDFAST_TRY(queue_.get(line_job_id(number)));
-        sink.tell(fmt::format("line {} ({}) failed: {}", number,
+        sink.tell(fmt::format("#{} ({}) failed: {}", number,
                               printable(HOLDFAST_TRY(bytes_from_json(job.data))),
                               printable(job.error.value_or(""))));
     }

@@ -6,6 +6,7 @@
 #include <boost/json/serialize.hpp>
 #include <fmt/core.h>
 
+#include <holdfast/core/log.hpp>
 #include <holdfast/core/units.hpp>
 
 #include "core/random.hpp"
@@ -135,7 +136,10 @@ Result<BatchSeat> enter_batch(const Client& client, BatchRecord wanted, BatchReq
         detail::Attendance attendance = HOLDFAST_TRY(store.attend(wanted.queue));
         const auto read = old != nullptr ? std::optional(stored.front().text) : std::nullopt;
         if (HOLDFAST_TRY(store.swap_note(note_name(wanted.identity), read, encode_record(wanted)))) {
-            HOLDFAST_TRY(sweep(client));
+            if (const Result<> swept = sweep(client); !swept) {
+                log(LogLevel::warning, "an old batch could not be deleted",
+                    {{"reason", swept.error().message}});
+            }
             return BatchSeat{
                 .record = std::move(wanted), .start = start, .attendance = std::move(attendance)};
         }

@@ -64,7 +64,7 @@ Error exit_error(int status, std::string_view output) {
     return error;
 }
 
-JobResult run_on_payload(Job& job, Launch launch, const std::function<void(std::string_view)>& on_errors) {
+JobResult run_on_payload(Job& job, Launch launch, const ErrorSink& on_errors) {
     constexpr std::size_t errors_kept = 4096;
     const std::size_t limit = job.queue().client().max_payload_bytes();
     const ControlSocket control = HOLDFAST_TRY(ControlSocket::open());
@@ -79,7 +79,7 @@ JobResult run_on_payload(Job& job, Launch launch, const std::function<void(std::
         return {};
     };
     const auto take_errors = [&](std::string_view bytes) -> Result<> {
-        on_errors(bytes);
+        on_errors(bytes, job.abort_token());
         errors += bytes;
         errors.erase(0, errors.size() - std::min(errors.size(), errors_kept));
         return {};
@@ -136,8 +136,7 @@ JobResult run_on_line(Job& job, const std::vector<std::string>& words, const std
 
 }  // namespace
 
-Result<PlainHandler> payload_handler(std::vector<std::string> command,
-                                     std::function<void(std::string_view)> on_errors) {
+Result<PlainHandler> payload_handler(std::vector<std::string> command, ErrorSink on_errors) {
     Launch launch{.program = HOLDFAST_TRY(find_program(command.at(0)))};
     launch.arguments = std::move(command);
     return [launch, on_errors = std::move(on_errors)](Job& job) {

@@ -19,24 +19,30 @@ constexpr std::chrono::seconds time_to_obey{2};
 
 class Supervisor {
 public:
-    Supervisor(Job& job, ChildProcess& child, const Channels& channels)
+    Supervisor(detail::RunningJob& job, ChildProcess& child, const Channels& channels)
         : job_(job), child_(child), channels_(channels), input_(channels.input) {}
 
     /// False if the command was told to end.
     Result<bool> run() {
         const FileDescriptor aborted(::eventfd(0, EFD_CLOEXEC));
-        // It runs on the engine's thread, so the group is dead before the job can be handed to another
+        // These run on the engine's thread, so the group is dead before the job can be handed to another
         // worker.
+        const std::stop_callback on_abandon(job_.host().abandon_token(),
+                                            [&] { child_.signal_group(SIGKILL); });
         const std::stop_callback on_abort(job_.abort_token(), [&] {
-            const StopReason reason = job_.stop_reason();
-            child_.signal_group(reason == StopReason::timeout || reason == StopReason::cancelled ? SIGTERM
-                                                                                                 : SIGKILL);
+            if (job_.stop_reason() == StopReason::lost) {
+                child_.signal_group(SIGKILL);
+            }
             ::eventfd_write(aborted.get(), 1);
         });
         while ((child_.exit || child_.output || child_.errors) && wait_milliseconds() != 0) {
             HOLDFAST_TRY(step(kill_at_ ? -1 : aborted.get()));
         }
-        return !kill_at_ && !job_.abort_token().stop_requested();
+        // A worker that was suspended finds its commands' ends and their timeouts at the same moment.
+        if (!kill_at_) {
+            job_.disregard_timeout();
+        }
+        return !kill_at_ && (!job_.abort_token().stop_requested() || !job_.stop_requested());
     }
 
 private:
@@ -74,8 +80,9 @@ private:
         if (exit.revents != 0) {
             child_.exit = {};
         }
-        if (abort.revents != 0) {
-            kill_at_ = std::chrono::steady_clock::now() + time_to_obey;
+        const auto closed = [](const pollfd& pipe) { return pipe.fd < 0 || (pipe.revents & POLLHUP) != 0; };
+        if (abort.revents != 0 && (child_.exit || !closed(output) || !closed(errors))) {
+            terminate();
         }
         if (control.revents != 0) {
             channels_.control->answer_one(
@@ -94,6 +101,11 @@ private:
         return take({buffer.data(), count});
     }
 
+    void terminate() {
+        child_.signal_group(SIGTERM);
+        kill_at_ = std::chrono::steady_clock::now() + time_to_obey;
+    }
+
     void feed() {
         const ssize_t count = ::write(child_.input.get(), input_.data(), input_.size());
         input_.remove_prefix(static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
@@ -110,13 +122,12 @@ private:
         HOLDFAST_TRY(job_.checkpoint(std::move(value)));
         if (job_.stop_requested() && !kill_at_) {
             // Before the reply, so that the command does nothing past its checkpoint.
-            child_.signal_group(SIGTERM);
-            kill_at_ = std::chrono::steady_clock::now() + time_to_obey;
+            terminate();
         }
         return {};
     }
 
-    Job& job_;
+    detail::RunningJob& job_;
     ChildProcess& child_;
     const Channels& channels_;
     std::string_view input_;
@@ -139,7 +150,7 @@ Result<int> run_supervised(Job& job, Launch launch, const Channels& channels) {
     launch.pipe_input = !channels.input.empty();
     ChildProcess child;
     HOLDFAST_TRY(child.start(std::move(launch)));
-    const bool ran_its_course = HOLDFAST_TRY(Supervisor(job, child, channels).run());
+    const bool ran_its_course = HOLDFAST_TRY(Supervisor(running, child, channels).run());
     if (!ran_its_course) {
         return fail(job.stopped().error());
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <stop_token>
 
 #include <holdfast/jobs/queue.hpp>
 
@@ -14,7 +15,8 @@ struct Backlog {
     std::uint64_t stuck = 0;
 };
 
-[[nodiscard]] Result<Backlog> read_backlog(std::span<const Queue> queues);
+/// It can take many reads. After `stop` it gives up, and says that the queues are live.
+[[nodiscard]] Result<Backlog> read_backlog(std::span<const Queue> queues, const std::stop_token& stop);
 
 /// How many of the queues' dead letters failed at `since` or later.
 [[nodiscard]] Result<std::uint64_t> count_failed_since(std::span<const Queue> queues, WallTime since);

@@ -63,6 +63,11 @@ std::size_t Changes::bytes() const {
     return total;
 }
 
+bool Exchange::grows() const {
+    return std::ranges::any_of(
+        writes, [](const JobWrite& write) { return write.changes && write.changes->bytes() > 0; });
+}
+
 Result<Changes> prepare_changes(const Job& job, Commit commit, std::uint64_t cursor_version) {
     const std::size_t max_payload_bytes = job.queue().client().max_payload_bytes();
     HOLDFAST_TRY(validate_commit(job, commit, max_payload_bytes));

@@ -24,6 +24,7 @@ Engine::Engine(std::vector<Queue> queues, Handler handler, WorkerOptions options
 
 Engine::~Engine() {
     watcher_ = {};
+    surveyor_ = {};
     std::vector<std::thread> pool;
     {
         const Lock lock(mutex_);
@@ -52,10 +53,13 @@ Result<WorkSummary> Engine::run(const Shutdown& shutdown, bool until_empty) {
     const std::stop_callback on_begin(shutdown.begin, wake);
     const std::stop_callback on_hurry(shutdown.hurry, wake);
     watcher_ = std::jthread([this](const std::stop_token& stop) { watch(stop); });
+    if (until_empty) {
+        surveyor_ = std::jthread([this](const std::stop_token& stop) { look_for_the_end(stop); });
+    }
 
     const Lock lock(mutex_);
     keep_time(SteadyTime::max(),
-              [this]() HOLDFAST_REQUIRES(mutex_) { return shutting_down() || found_empty(); });
+              [this]() HOLDFAST_REQUIRES(mutex_) { return shutting_down() || ending_.emptied; });
     drain();
     if (!fatal_ && ledger_.unreleased() > 0) {
         fatal_ = outage_.value_or(Error::timed_out("the store does not answer"))
@@ -85,32 +89,39 @@ void Engine::keep_time(SteadyTime deadline, const std::function<bool()>& done) {
         wake_if_needed();
         if (ledger_.has_stops()) {
             tell_stops();
-        } else if (!fatal_ && (draining_ || !(went_idle_ || shutting_down()))) {
+        } else if (!fatal_) {
             timekeeper_wakes_at_ = std::min(deadline, ledger_.next_due());
             timekeeper_wake_.wait_until(mutex_, timekeeper_wakes_at_);
         }
     }
 }
 
-bool Engine::found_empty() {
-    if (!std::exchange(went_idle_, false) || !ledger_.empty()) {
-        return false;
+void Engine::look_for_the_end(const std::stop_token& stop) {
+    const Lock lock(mutex_);
+    while (!draining_) {
+        if (!std::exchange(went_idle_, false)) {
+            surveyor_wake_.wait(mutex_);
+            continue;
+        }
+        const auto backlog = [&]() HOLDFAST_REQUIRES(mutex_) {
+            const Unlock unlock(mutex_);
+            return read_backlog(queues_, stop);
+        }();
+        if (!backlog && !worth_retrying(backlog.error())) {
+            fatal_ = backlog.error();
+        } else if (backlog && !backlog->live && ledger_.empty() && !exchanging_ && !draining_) {
+            // An exchange that is under way may claim a job, and says so itself if it does not.
+            ledger_.stop_claiming();
+            ending_ = {.stuck = backlog->stuck, .emptied = true};
+        }
+        timekeeper_wake_.notify_one();
     }
-    const auto backlog = [this]() HOLDFAST_REQUIRES(mutex_) {
-        const Unlock unlock(mutex_);
-        return read_backlog(queues_);
-    }();
-    if (!backlog && !worth_retrying(backlog.error())) {
-        fatal_ = backlog.error();
-    }
-    // An exchange that is under way may claim a job, and says so itself if it does not.
-    ending_.emptied = backlog && !backlog->live && ledger_.empty() && !exchanging_;
-    ending_.stuck = ending_.emptied ? backlog->stuck : 0;
-    return ending_.emptied;
 }
 
 void Engine::drain() {
     draining_ = true;
+    surveyor_.request_stop();
+    surveyor_wake_.notify_one();
     ledger_.stop_claiming();
     const auto all_released = [this]() HOLDFAST_REQUIRES(mutex_) { return ledger_.unreleased() == 0; };
     // An exchange that is under way may bring jobs, which must be handed back. One that is stuck is not worth
@@ -136,6 +147,9 @@ void Engine::stop_all(bool abort) {
     const Unlock unlock(mutex_);
     for (const auto& job : jobs) {
         job->stop(StopReason::shutdown, abort);
+    }
+    if (abort) {
+        abandon_.request_stop();
     }
 }
 

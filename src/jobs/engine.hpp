@@ -12,8 +12,9 @@ namespace holdfast::detail {
 ///
 /// A pool thread runs a claimed job if there is one, and otherwise makes the store call itself, so that no
 /// job passes between threads. Whoever leaves work behind wakes one more thread. The pool has a thread more
-/// than there are slots, so handlers never delay a renewal. One further thread waits for news of work, and
-/// the caller of `run` keeps time.
+/// than there are slots, so handlers never delay a renewal. One further thread waits for news
+/// of work, one finds out whether the queues are empty if the run is to end then, and the caller of `run`
+/// keeps time.
 class Engine final : public JobHost {
 public:
     Engine(std::vector<Queue> queues, Handler handler, WorkerOptions options,
@@ -29,6 +30,7 @@ public:
     [[nodiscard]] const WorkerOptions& options() const override { return options_; }
     [[nodiscard]] bool shutting_down() const override { return shutdown_.begin.stop_requested(); }
     [[nodiscard]] int liveness_descriptor() const override { return session_->liveness_descriptor(); }
+    [[nodiscard]] std::stop_token abandon_token() const override { return abandon_.get_token(); }
     void limit_time(RunningJob& job, Duration timeout) override;
     void write(RunningJob& job, Changes changes, WriteDone done, bool wait) override;
     void settle(RunningJob& job, JobWrite write) override;
@@ -45,7 +47,7 @@ private:
     // The course of a run, in engine.cpp.
     /// Keeps time until `done`, `deadline` or a fatal error.
     void keep_time(SteadyTime deadline, const std::function<bool()>& done) HOLDFAST_REQUIRES(mutex_);
-    [[nodiscard]] bool found_empty() HOLDFAST_REQUIRES(mutex_);
+    void look_for_the_end(const std::stop_token& stop);
     void drain() HOLDFAST_REQUIRES(mutex_);
     void stop_all(bool abort) HOLDFAST_REQUIRES(mutex_);
     void tell_stops() HOLDFAST_REQUIRES(mutex_);
@@ -57,6 +59,7 @@ private:
     /// These two are set before any thread starts.
     Shutdown shutdown_;
     bool until_empty_ = false;
+    std::stop_source abandon_;
 
     Mutex mutex_;
     Ledger ledger_ HOLDFAST_GUARDED_BY(mutex_);
@@ -78,8 +81,10 @@ private:
     Condition pool_wake_;
     Condition timekeeper_wake_;
     Condition watcher_wake_;
+    Condition surveyor_wake_;
     Condition closing_;
     std::jthread watcher_;
+    std::jthread surveyor_;
 };
 
 }  // namespace holdfast::detail

@@ -96,8 +96,10 @@ void Engine::exchange() {
     }
     exchanging_ = false;
     went_idle_ = until_empty_ && ledger_.empty();
-    if (fatal_ || went_idle_ || draining_ || ledger_.has_stops() ||
-        ledger_.next_due() < timekeeper_wakes_at_) {
+    if (went_idle_) {
+        surveyor_wake_.notify_one();
+    }
+    if (fatal_ || draining_ || ledger_.has_stops() || ledger_.next_due() < timekeeper_wakes_at_) {
         timekeeper_wake_.notify_one();
     }
     if (ledger_.has_free_slot()) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include "core/try.hpp"
 
@@ -49,11 +48,12 @@ Result<std::vector<Child>> all_children(Store& store, const JobRef& parent, bool
     return children;
 }
 
-Result<bool> visit_pending_descendants(Store& store, const JobRef& root,
+Result<bool> visit_pending_descendants(Store& store, const JobRef& root, std::set<JobRef>& walked,
                                        const std::function<bool(const JobRef&, JobState)>& visit) {
-    // Jobs can adopt each other by id, so the tree may have a cycle.
-    std::set<JobRef> seen{root};
-    std::vector<JobRef> parents{root};
+    std::vector<JobRef> parents;
+    if (walked.insert(root).second) {
+        parents.push_back(root);
+    }
     while (!parents.empty()) {
         const JobRef parent = std::move(parents.back());
         parents.pop_back();
@@ -64,8 +64,9 @@ Result<bool> visit_pending_descendants(Store& store, const JobRef& root,
                 if (!visit(job, state)) {
                     return false;
                 }
-                if ((state == JobState::waiting_children || state == JobState::active) &&
-                    seen.insert(job).second) {
+                const bool may_have_children = state == JobState::waiting_children ||
+                                               state == JobState::active || state == JobState::failed;
+                if (may_have_children && walked.insert(job).second) {
                     parents.push_back(job);
                 }
             }

@@ -5,7 +5,6 @@
 #include <holdfast/core/units.hpp>
 #include <holdfast/jobs/limits.hpp>
 
-#include "core/random.hpp"
 #include "core/text.hpp"
 #include "core/try.hpp"
 #include "jobs/json_text.hpp"
@@ -108,7 +107,7 @@ Error child_taken_error(const NewJob& child) {
                                        printable(child.spec.opts.id), printable(child.queue)));
 }
 
-Result<std::vector<NewJob>> flatten_flow(const std::string& queue, const Flow& flow,
+Result<std::vector<NewJob>> flatten_flow(const std::string& queue, const Flow& flow, const std::string& mark,
                                          std::size_t max_payload_bytes) {
     struct Visit {
         const Flow* node;
@@ -127,11 +126,7 @@ Result<std::vector<NewJob>> flatten_flow(const std::string& queue, const Flow& f
             return fail(valid.error().within(fmt::format("job {} of the flow", jobs.size() + 1)));
         }
         if (self.id.empty()) {
-            // Ids that follow from the root's let a second add of the same flow find what the first one
-            // stored.
-            self.id = jobs.empty()
-                          ? "flow-" + random_id()
-                          : fmt::format("{}.{}.{}", jobs[0].queue, jobs[0].spec.opts.id, jobs.size());
+            self.id = jobs.empty() ? mark : fmt::format("{}.{}", mark, jobs.size());
         }
         JobSpec spec = node.job;
         spec.opts.id = self.id;
@@ -142,6 +137,7 @@ Result<std::vector<NewJob>> flatten_flow(const std::string& queue, const Flow& f
             stack.push_back({.node = &*child, .parent = self, .last = child == node.children.rbegin()});
         }
     }
+    jobs.front().options = with_flow_mark(jobs.front().options, mark);
     return jobs;
 }
 

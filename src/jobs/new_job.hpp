@@ -39,8 +39,10 @@ inline constexpr std::size_t bytes_per_call = std::size_t{32} << 20;
 /// For a child whose id names a job that has another parent.
 [[nodiscard]] Error child_taken_error(const NewJob& child);
 
-/// The jobs of a flow, each parent before its children.
+/// The jobs of a flow, each parent before its children. Those that have no id get one that is made from
+/// `mark`.
 [[nodiscard]] Result<std::vector<NewJob>> flatten_flow(const std::string& queue, const Flow& flow,
+                                                       const std::string& mark,
                                                        std::size_t max_payload_bytes);
 
 }  // namespace holdfast::detail

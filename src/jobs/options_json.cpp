@@ -156,6 +156,18 @@ std::string encode_options(const JobOptions& options) {
     return json::serialize(out.take());
 }
 
+std::string with_flow_mark(std::string_view options, std::string_view mark) {
+    json::value marked = json::parse(options);
+    marked.as_object()["flow"] = mark;
+    return json::serialize(marked);
+}
+
+std::string flow_mark(std::string_view options) {
+    json::error_code error;
+    const json::value value = json::parse(options, error);
+    return OptionReader(&value)["flow"].text();
+}
+
 Result<JobOptions> decode_options(std::string_view json) {
     JobOptions options;
     if (json == "{}") {

@@ -16,6 +16,10 @@ namespace holdfast::detail {
 /// Ignores options that it does not know, as other producers have their own.
 [[nodiscard]] Result<JobOptions> decode_options(std::string_view json);
 
+/// A flow's root is marked with the id that its descendants' ids are made from.
+[[nodiscard]] std::string with_flow_mark(std::string_view options, std::string_view mark);
+[[nodiscard]] std::string flow_mark(std::string_view options);
+
 /// BullMQ's name for this choice, in options and in a child's link to its parent; empty for the default.
 [[nodiscard]] std::string_view failure_flag(OnFailure choice);
 

@@ -1,5 +1,7 @@
 // The calls on Queue that an operator makes.
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include <holdfast/core/units.hpp>
@@ -35,25 +37,43 @@ Result<> operate_on_one(const Queue& queue, Operation operation, const std::stri
     return status == OperationStatus::done ? Result<>() : fail(refusal(queue, id, operation, status));
 }
 
-Result<> operate_on_family(const Queue& queue, Operation operation, const std::string& id) {
-    detail::Store* store = HOLDFAST_TRY(queue.state().store());
-    std::vector<JobRef> descendants;
-    HOLDFAST_TRY(detail::visit_pending_descendants(*store, {.queue = queue.name(), .id = id},
-                                                   [&](const JobRef& job, JobState /*state*/) {
-                                                       descendants.push_back(job);
-                                                       return true;
-                                                   }));
-    // Parents go first, so that losing its last child does not set one running.
-    HOLDFAST_TRY(operate_on_one(queue, operation, id));
+Result<> operate_on_each(detail::Store& store, Operation operation, const std::vector<JobRef>& jobs) {
     std::vector<std::string> ids;
-    for (auto job = descendants.begin(); job != descendants.end(); ++job) {
+    for (auto job = jobs.begin(); job != jobs.end(); ++job) {
         ids.push_back(job->id);
-        if (job + 1 == descendants.end() || job[1].queue != job->queue ||
-            ids.size() == limits::jobs_per_commit) {
-            HOLDFAST_TRY(store->operate(job->queue, operation, std::exchange(ids, {}), {}));
+        if (job + 1 == jobs.end() || job[1].queue != job->queue || ids.size() == limits::jobs_per_commit) {
+            HOLDFAST_TRY(store.operate(job->queue, operation, std::exchange(ids, {}), {}));
         }
     }
     return {};
+}
+
+/// A large family takes several commits. They are ordered so that a call that was interrupted can be
+/// repeated, and so that losing its last child sets no parent running.
+Result<> operate_on_family(const Queue& queue, Operation operation, const std::string& id) {
+    const JobState root_state = HOLDFAST_TRY(queue.get(id)).state;
+    detail::Store& store = queue.client().store();
+    const JobRef root{.queue = queue.name(), .id = id};
+    std::vector<JobRef> descendants;
+    std::vector<JobRef> parents{root};
+    std::set<JobRef> walked;
+    HOLDFAST_TRY(
+        detail::visit_pending_descendants(store, root, walked, [&](const JobRef& job, JobState state) {
+            if (operation == Operation::remove || !is_finished(state)) {
+                descendants.push_back(job);
+            }
+            if (state == JobState::waiting_children) {
+                parents.push_back(job);
+            }
+            return true;
+        }));
+    if (descendants.empty() || (operation == Operation::remove && root_state == JobState::active)) {
+        return operate_on_one(queue, operation, id);
+    }
+    HOLDFAST_TRY(operate_on_each(store, Operation::cancel, parents));
+    std::ranges::reverse(descendants);
+    HOLDFAST_TRY(operate_on_each(store, operation, descendants));
+    return operation == Operation::remove ? operate_on_one(queue, operation, id) : Result<>();
 }
 
 /// Operates on the jobs in `state` that reached it `age` ago or more, and returns on how many.

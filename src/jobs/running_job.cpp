@@ -83,7 +83,7 @@ Result<> RunningJob::get_ready() {
 
 void RunningJob::finish(JobResult result) {
     // A handler that was aborted may return a result only because it gave up.
-    if (result && abort_.stop_requested()) {
+    if (result && abort_.stop_requested() && stop_requested()) {
         result = stopped();
     }
     for (const AfterHandler& after : std::views::reverse(after_)) {
@@ -138,7 +138,12 @@ Attempt RunningJob::this_attempt() const {
             .worker = host_.options(),
             .number = attempt() - std::min(claim_.earlier_attempts, claim_.attempts_made),
             .postponements = claim_.postponements,
-            .stop = stop_reason_};
+            .stop = stop_reason()};
+}
+
+StopReason RunningJob::stop_reason() const {
+    const StopReason reason = stop_reason_;
+    return reason == StopReason::timeout && in_time_ ? StopReason::none : reason;
 }
 
 void RunningJob::stop(StopReason reason, bool abort) {

@@ -24,6 +24,8 @@ public:
     [[nodiscard]] virtual const WorkerOptions& options() const = 0;
     [[nodiscard]] virtual bool shutting_down() const = 0;
     [[nodiscard]] virtual int liveness_descriptor() const = 0;
+    /// Fires just before the jobs that outlast the grace period are handed back.
+    [[nodiscard]] virtual std::stop_token abandon_token() const = 0;
 
     /// Stops the job for `timeout` once that has passed.
     virtual void limit_time(RunningJob& job, Duration timeout) = 0;
@@ -51,6 +53,9 @@ public:
     /// shutdown.
     void stop(StopReason reason, bool abort = false);
 
+    /// The work had ended by the time that its timeout was noticed, so its own outcome stands.
+    void disregard_timeout() { in_time_ = true; }
+
     [[nodiscard]] const Lease& lease() const { return claim_.lease; }
     [[nodiscard]] bool alone() const { return claim_.alone; }
     [[nodiscard]] const JobHost& host() const { return host_; }
@@ -73,7 +78,7 @@ public:
     [[nodiscard]] JobResult wait_for_children() override;
     [[nodiscard]] std::stop_token stop_token() const override { return stop_.get_token(); }
     [[nodiscard]] std::stop_token abort_token() const override { return abort_.get_token(); }
-    [[nodiscard]] StopReason stop_reason() const override { return stop_reason_; }
+    [[nodiscard]] StopReason stop_reason() const override;
 
     /// The ledger's notes on the job, under the engine's lock.
     struct Entry {
@@ -102,6 +107,7 @@ private:
     std::optional<Settlement> rerun_;
     std::vector<std::string> unsent_output_;
     std::size_t unsent_bytes_ = 0;
+    std::atomic<bool> in_time_ = false;
     std::stop_source stop_;
     std::stop_source abort_;
     std::atomic<StopReason> stop_reason_ = StopReason::none;

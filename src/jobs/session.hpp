@@ -114,6 +114,9 @@ struct Exchange {
     std::size_t held = 0;
     /// Which queue to claim from first; the others follow in turn.
     std::size_t first_queue = 0;
+
+    /// Whether it adds jobs, output or payloads. A store that is full still takes the other requests.
+    [[nodiscard]] bool grows() const;
 };
 
 struct Claim {

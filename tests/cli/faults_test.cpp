@@ -112,6 +112,31 @@ TEST_F(Cli, SignalsRepeatNoJobThatEndsOrCheckpointsWithinTheGraceAndUseNoAttempt
     }
 }
 
+TEST_F(Cli, ATimeoutEndsACommandWhoseStderrNobodyReads) {
+    program.must({"add", "q", "--data", "{}", "--timeout", "200ms"});
+    program.shell("mkfifo stalled");
+    const Process worker(
+        {"bash", "-c",
+         R"(exec "$0" work q --store "$1" -- sh -c 'echo $$ > pid; trap "" TERM; yes >&2' 2<> stalled)",
+         std::string(HOLDFAST_BINARY_DIR) + "/bin/holdfast", program.store},
+        {.folder = program.folder.path()});
+    ASSERT_TRUE(has_lines("pid", 1));
+    EXPECT_TRUE(eventually([&] { return has_ended(program.lines_of("pid").at(0)); }));
+}
+
+TEST_F(Cli, ACommandThatEndedWhileItsWorkerWasSuspendedHasNotTimedOut) {
+    Process worker =
+        program.start(run("echo $$ >> pids; " + until_file("go") + "; echo ok", {"-j4", "--timeout", "1s"}),
+                      numbered_lines(4));
+    ASSERT_TRUE(has_lines("pids", 4));
+    worker.signal(SIGSTOP);
+    program.folder.write("go", "");
+    std::this_thread::sleep_for(1200ms);
+    worker.signal(SIGCONT);
+    EXPECT_TRUE(exits(worker.wait(), 0));
+    EXPECT_EQ(worker.out(), "ok\nok\nok\nok\n");
+}
+
 TEST_F(Cli, ASecondSignalEndsTheGrace) {
     program.must({"add", "q", "--data", "{}"});
     Process worker = program.start(work("echo >> log; sleep 60", {"--grace", "1h"}));

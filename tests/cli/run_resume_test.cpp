@@ -121,7 +121,8 @@ TEST_F(Cli, RunKeepsALineThatEndsWithinTheGraceOfCtrlC) {
 
 TEST_F(Cli, RunKeepsItsResultsWhenTheOutputCannotBeWritten) {
     const std::string command = "seq 3 | holdfast run - -- sh -c 'echo $0 >> log; echo $0'";
-    EXPECT_TRUE(exits(program.shell(command + " > /dev/full"), 1, "stdout: cannot write: No space left"));
+    EXPECT_TRUE(exits(program.shell(command + " > /dev/full"), 1,
+                      "--restart runs every line again\nholdfast: stdout: cannot write: No space left"));
     EXPECT_EQ(program.shell(command).out, "1\n2\n3\n");
     EXPECT_EQ(program.lines_of("log").size(), 3U);
 }

@@ -78,7 +78,7 @@ TEST_F(Cli, RunTreatsEveryExitAsAnOrdinaryFailureAndPrintsTheLastAttempt) {
     const ProcessEnd end =
         program.run(run("echo $1 >> log; grep -c ^$1 log; exit $1", {"--attempts", "2"}), "65\n0\n75\n");
     EXPECT_EQ(end.out, "2\n1\n2\n");
-    EXPECT_TRUE(exits(end, 1, "line 1 (65) failed: exited with status 65\nholdfast: line 3 (75) failed"));
+    EXPECT_TRUE(exits(end, 1, "#1 (65) failed: exited with status 65\nholdfast: #3 (75) failed"));
 }
 
 TEST_F(Cli, RunEndsTheWholeGroupOnTimeoutEvenIfItIgnoresSigterm) {

@@ -14,6 +14,7 @@ public:
     [[nodiscard]] const WorkerOptions& options() const override { return worker; }
     [[nodiscard]] bool shutting_down() const override { return false; }
     [[nodiscard]] int liveness_descriptor() const override { return -1; }
+    [[nodiscard]] std::stop_token abandon_token() const override { return {}; }
     void limit_time(detail::RunningJob& /*job*/, Duration /*timeout*/) override {}
     void write(detail::RunningJob& /*job*/, detail::Changes /*changes*/, detail::WriteDone /*done*/,
                bool /*wait*/) override {}

@@ -161,6 +161,16 @@ TEST_P(Engine, UntilEmptyWaitsForLiveChildrenElsewhereButNotForAStuckParentOrASc
     EXPECT_EQ(queue.status()->scheduled, 1U);
 }
 
+TEST_P(Engine, UntilEmptyGetsThroughALongChainOfStuckParents) {
+    add();
+    int depth = 0;
+    const WorkSummary summary = drain([&](Job& claimed) -> JobResult {
+        claimed.commit_with_result({.follow_ups = {{.child = true}}});
+        return ++depth <= 1000 ? claimed.wait_for_children() : fail(Error::permanent("the end"));
+    });
+    EXPECT_EQ(summary.stuck, 1000U);
+}
+
 TEST_P(Engine, TakesASchedulesTurnsEvenWhenTheyFail) {
     const Background worker(queue, Router());
     ASSERT_TRUE(queue.set_schedule("s", {.every = 20ms, .limit = 3}, {}));

@@ -107,7 +107,7 @@ TEST_P(Flows, ShowARemovedChildAsFailed) {
 }
 
 TEST_P(Flows, KeepAParentUntilItsLastSliceIsInAndFinishAnInterruptedAdd) {
-    const auto jobs = flatten_flow("q", family(), limits::payload_bytes).value();
+    const auto jobs = flatten_flow("q", family(), "mark", limits::payload_bytes).value();
     ASSERT_TRUE(store.add(std::span(jobs).first(2)));
     kids.run_next(Complete{.result = "1", .keep = {.count = 0}});
     EXPECT_EQ(job("p").state, JobState::waiting_children);
@@ -118,6 +118,20 @@ TEST_P(Flows, KeepAParentUntilItsLastSliceIsInAndFinishAnInterruptedAdd) {
     worker.run_next();
     ASSERT_TRUE(queue.add_flow(family()));
     EXPECT_EQ(client.queue("kids").status()->total(), 0U);
+}
+
+TEST_P(Flows, FindTheirOwnUnnamedChildrenAndNotThoseOfAnEarlierRoot) {
+    const Flow report{.job = {.opts = {.id = "p"}}, .children = {{.queue = "kids"}, {.queue = "kids"}}};
+    const auto jobs = flatten_flow("q", report, "mark", limits::payload_bytes).value();
+    ASSERT_TRUE(store.add(std::span(jobs).first(2)));
+    EXPECT_THAT(queue.add_flow(report).value(), ElementsAre("p", "mark.1", "mark.2"));
+    kids.run_next();
+    kids.run_next();
+    worker.run_next(Complete{.result = "1", .keep = {.count = 0}});
+
+    ASSERT_TRUE(queue.add_flow(report));
+    EXPECT_EQ(job("p").state, JobState::waiting_children);
+    EXPECT_EQ(kids.claim(5).size(), 2U);
 }
 
 TEST_P(Flows, PageThroughManyChildren) {
@@ -170,6 +184,8 @@ TEST_P(Flows, CancelAndRemoveTheUnfinishedDescendants) {
     const Flow tree{.job = {.opts = {.id = "root"}}, .children = {family()}};
     ASSERT_TRUE(queue.add_flow(tree));
     kids.run_next();
+    // As if a cancel had been interrupted after its first commit.
+    ASSERT_TRUE(store.operate("q", Operation::cancel, Ids{"root"}, {}));
     check(queue.cancel("root"));
     EXPECT_THAT(ids(JobState::failed), ::testing::UnorderedElementsAre("root", "p"));
     EXPECT_THAT(ids_in(client.queue("kids"), JobState::failed), ElementsAre("b"));

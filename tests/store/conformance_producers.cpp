@@ -102,9 +102,10 @@ TEST_P(Conformance, KeepsTheLastJobThatCameWhileItsHolderRan) {
     add(last, "2");
     const Claim holder = worker.claim_one();
     add(last, "3");
-    add(last, "4");
     EXPECT_THAT(worker.claim(5), IsEmpty());
-    worker.write(holder, Complete{.result = "null"});
+    worker.write(holder, Retry{.reason = "not yet"});
+    add(last, "4");
+    worker.run_next();
 
     const std::string next = add(last, "5");
     EXPECT_THAT(ids(JobState::waiting), ElementsAre(next));

@@ -129,9 +129,19 @@ TEST_F(SqliteFile, KeepsItsLogBoundedAndGivesSpaceBack) {
             ASSERT_TRUE(queue.add({.data = '"' + std::string(1 << 20, 'x') + '"'}));
         }
         EXPECT_LT(fs::file_size(path + "-wal"), 12U << 20);
-        check(queue.destroy());
+        EXPECT_EQ(queue.clean(JobState::waiting).value(), 40U);
     }
     EXPECT_LT(fs::file_size(path), 200U << 10);
+}
+
+TEST_F(SqliteFile, KeepsFewerEventsWhenResultsAreLarge) {
+    const Client client = Client::open(path).value();
+    ASSERT_TRUE(client.queue("q").add_bulk(std::vector<JobSpec>(40)));
+    const Claimer worker(client);
+    for (int round = 0; round < 40; ++round) {
+        worker.run_next(Complete{.result = std::string(1 << 20, '1'), .keep = {.count = 0}});
+    }
+    EXPECT_LT(fs::file_size(path), 20U << 20);
 }
 
 TEST(Filesystems, OverANetworkAreKnown) {

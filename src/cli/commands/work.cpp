@@ -8,6 +8,7 @@
 #include "cli/terminal.hpp"
 #include "command/child_process.hpp"
 #include "command/handlers.hpp"
+#include "core/text.hpp"
 #include "core/try.hpp"
 
 namespace holdfast::cli {
@@ -60,13 +61,15 @@ ExitStatus work(const WorkArguments& arguments) {
     options.interceptors.emplace_back(log_failure);
     HOLDFAST_TRY(options.validate());
     HOLDFAST_TRY(command::make_room_for_children(options.concurrency));
-    const PlainHandler handler = HOLDFAST_TRY(command::payload_handler(arguments.command, print_errors));
+    const PlainHandler handler = HOLDFAST_TRY(command::payload_handler(arguments.command, forward_errors));
     const Shutdown shutdown = announced_shutdown(options);
     const Client client = HOLDFAST_TRY(arguments.store.open(StoreOptions::Create::yes));
     std::vector<Queue> queues;
     queues.reserve(arguments.queues.size());
     for (const std::string& name : arguments.queues) {
-        queues.push_back(client.queue(name));
+        if (queues.emplace_back(client.queue(name)).status().value_or(QueueStatus{}).paused) {
+            tell(fmt::format("queue '{}' is paused; waiting for `holdfast resume`", printable(name)));
+        }
     }
     Worker worker(queues, handler, options);
     if (!arguments.until_empty) {

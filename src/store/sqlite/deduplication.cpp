@@ -19,12 +19,14 @@ std::optional<std::string> deduplicate(Transaction& tx, QueueRow& queue, const N
     Key holder_key = 0;
     std::string holder_id;
     std::optional<WallTime> held_until;
-    const bool held =
-        tx.db
-            .query("SELECT holder, holder_id, expires_at FROM deduplications WHERE queue = ? AND id = ?",
-                   queue.id, rule.id)
-            .next(holder_key, holder_id, held_until) &&
-        held_until.value_or(WallTime::max()) > tx.now;
+    bool has_next = false;
+    const bool held = tx.db
+                          .query(
+                              "SELECT holder, holder_id, expires_at, next_options NOT NULL FROM "
+                              "deduplications WHERE queue = ? AND id = ?",
+                              queue.id, rule.id)
+                          .next(holder_key, holder_id, held_until, has_next) &&
+                      held_until.value_or(WallTime::max()) > tx.now;
     if (held) {
         const auto holder = load_job(tx, queue, holder_key);
         const auto holder_is = [&](JobState state) { return holder && holder->state() == state; };
@@ -34,7 +36,7 @@ std::optional<std::string> deduplicate(Transaction& tx, QueueRow& queue, const N
         if (!rule.replace || !holder_is(JobState::delayed)) {
             tx.db.execute("UPDATE deduplications SET expires_at = ? WHERE queue = ? AND id = ?", expiry,
                           queue.id, rule.id);
-            if (rule.keep_last_if_active && holder_is(JobState::active)) {
+            if (rule.keep_last_if_active && (has_next || holder_is(JobState::active))) {
                 tx.db.execute(
                     "UPDATE deduplications SET (expires_at, next_name, next_options, next_data) = (NULL, ?, "
                     "?, ?)"

@@ -8,7 +8,7 @@
 namespace holdfast::detail::sqlite {
 namespace {
 
-constexpr std::int64_t events_kept = 10'000;
+constexpr std::int64_t events_kept = 10'500;
 constexpr std::int64_t trim_every = 1024;
 
 void append_field(std::string& bytes, std::string_view field) {
@@ -37,7 +37,7 @@ void EventBatch::add(EventType type, std::string_view job_id, std::string_view d
 }
 
 void EventBatch::store(Database& database, Key key, std::int64_t earlier) const {
-    const std::int64_t total = earlier + size_;
+    const std::int64_t total = earlier + size();
     database.execute("INSERT INTO events VALUES (?, ?, ?)", key, total, Bytes{bytes_});
     if (total / trim_every != earlier / trim_every) {
         database.execute(

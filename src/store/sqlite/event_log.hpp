@@ -11,7 +11,10 @@ namespace holdfast::detail::sqlite {
 class EventBatch {
 public:
     void add(EventType type, std::string_view job_id = {}, std::string_view detail = {});
-    [[nodiscard]] std::int64_t size() const { return size_; }
+    /// Each KiB counts as an event too, so that large results do not make the log large.
+    [[nodiscard]] std::int64_t size() const {
+        return size_ + static_cast<std::int64_t>(bytes_.size() / 1024);
+    }
 
     /// Stores the batch as `key`, after the queue's `earlier` events, and trims old ones.
     void store(Database& database, Key key, std::int64_t earlier) const;

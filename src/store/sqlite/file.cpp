@@ -4,7 +4,10 @@
 
 #include <filesystem>
 
+#include <fmt/core.h>
+
 #include <holdfast/core/log.hpp>
+#include <holdfast/core/units.hpp>
 
 #include "store/local_disk.hpp"
 #include "store/sqlite/schema.hpp"
@@ -55,17 +58,54 @@ std::string prepare_path(const std::string& path, bool create) {
 File::File(const std::string& path, const ClientOptions& options)
     : prefix_(options.prefix),
       clock_(*options.clock),
-      writer_(prepare_path(path, options.create), options.timeout),
-      reader_(writer_.path(), options.timeout) {
+      path_(prepare_path(path, options.create)),
+      writer_(path_, options.timeout),
+      reader_(path_, options.timeout) {
     writer_.run_script(connection_settings);
     migrate(writer_, migrations(), options.create);
     reader_.run_script(connection_settings);
-    peers_.emplace(writer_.path());
+    peers_.emplace(path_);
     const auto note_size = [](void* pages, sqlite3* /*connection*/, const char* /*schema*/, int count) {
         *static_cast<int*>(pages) = count;
         return SQLITE_OK;
     };
     sqlite3_wal_hook(writer_.handle(), note_size, &log_pages_);
+}
+
+void File::require_room(Transaction& tx) const {
+    // Deleting writes to the log, and what is in the log must fit in the file before the log can be used
+    // again.
+    constexpr std::uintmax_t most_kept_free = std::uintmax_t{64} << 20;
+    std::error_code unknown;
+    const auto space = std::filesystem::space(path_, unknown);
+    const std::uintmax_t kept_free = std::min(most_kept_free, space.capacity / 4);
+    if (!unknown && space.available < kept_free &&
+        space.available +
+                tx.db
+                    .value<std::uintmax_t>(
+                        "SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size")
+                    .value() <
+            kept_free) {
+        throw BadResult(Error{
+            .message =
+                fmt::format("{}: the disk is full, but for {} that are kept for finishing and removing jobs",
+                            path_, format_size(space.available)),
+            .code = ErrorCode::store_full});
+    }
+}
+
+void File::shrink() {
+    const auto step = [](Transaction& tx) {
+        // A little is left, as the store will soon use it again.
+        const bool worthwhile = tx.db
+                                    .value<bool>(
+                                        "SELECT freelist_count > 16 AND auto_vacuum = 2 FROM "
+                                        "pragma_freelist_count, pragma_auto_vacuum")
+                                    .value();
+        return worthwhile && (tx.db.execute("PRAGMA incremental_vacuum(256)"), true);
+    };
+    while (write(step) == true) {
+    }
 }
 
 void File::checkpoint_if_due() {

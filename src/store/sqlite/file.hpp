@@ -53,6 +53,12 @@ public:
         });
     }
 
+    /// Throws `store_full` if the disk is so nearly full that more jobs or output could leave no room to
+    /// delete any.
+    void require_room(Transaction& tx) const;
+    /// Gives free pages back to the filesystem, as far as there is room to.
+    void shrink();
+
     [[nodiscard]] const Peers& peers() const { return *peers_; }
     [[nodiscard]] const std::string& prefix() const { return prefix_; }
     [[nodiscard]] const Clock& clock() const { return clock_; }
@@ -62,6 +68,7 @@ private:
 
     const std::string prefix_;
     const Clock& clock_;
+    const std::string path_;
     Mutex write_mutex_;
     Mutex read_mutex_;
     Database writer_ HOLDFAST_GUARDED_BY(write_mutex_);

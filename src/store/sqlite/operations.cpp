@@ -7,14 +7,6 @@
 namespace holdfast::detail::sqlite {
 namespace {
 
-/// Gives up to 16 MiB of free pages back to the filesystem. False if there are more.
-bool shrink_file(Transaction& tx) {
-    tx.db.execute("PRAGMA incremental_vacuum(4096)");
-    return tx.db.value<std::int64_t>(
-               "SELECT freelist_count * (auto_vacuum = 2) FROM pragma_freelist_count, pragma_auto_vacuum") ==
-           0;
-}
-
 void revive(JobRow& job) {
     job.earlier_attempts = job.attempts;
     job.crashes = 0;
@@ -73,16 +65,14 @@ std::vector<OperationStatus> operate_on_jobs(Transaction& tx, const std::string&
                                                             : operate_on(tx, *job, operation));
         }
     }
-    if (operation == Operation::remove) {
-        shrink_file(tx);
-    }
+
     return statuses;
 }
 
 bool destroy_part_of_queue(Transaction& tx, const std::string& name) {
     QueueRow* queue = tx.find_queue(name);
     if (!queue) {
-        return shrink_file(tx);
+        return true;
     }
     queue->status.paused = true;
     const Key first = key_of(queue->id, 0);
@@ -118,7 +108,7 @@ bool destroy_part_of_queue(Transaction& tx, const std::string& name) {
         tx.db.execute("DELETE FROM schedules WHERE queue = ?", queue->id);
         tx.db.execute("DELETE FROM queues WHERE id = ?", queue->id);
     }
-    return last == first && shrink_file(tx);
+    return last == first;
 }
 
 }  // namespace holdfast::detail::sqlite

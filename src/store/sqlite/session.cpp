@@ -19,6 +19,9 @@ Result<ExchangeReply> SqliteSession::exchange(const Exchange& request) {
     const Claimant claimant{.owner = owner_, .token = ++last_token_, .options = options_};
     std::vector<std::int64_t> dooms = dooms_seen_;
     auto committed = file_.write([&](Transaction& tx) {
+        if (request.grows()) {
+            file_.require_room(tx);
+        }
         Queues queues;
         for (const std::string& name : options_.queues) {
             queues.push_back(tx.find_queue(name));

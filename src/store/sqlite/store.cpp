@@ -18,7 +18,10 @@ public:
     SqliteStore(const std::string& path, const ClientOptions& options) : file_(path, options) {}
 
     Result<std::vector<std::string>> add(std::span<const NewJob> jobs) override {
-        return file_.write([&](Transaction& tx) { return add_jobs(tx, jobs); });
+        return file_.write([&](Transaction& tx) {
+            file_.require_room(tx);
+            return add_jobs(tx, jobs);
+        });
     }
 
     Result<std::unique_ptr<Session>> open_session(const SessionOptions& options) override {
@@ -116,11 +119,20 @@ public:
     Result<std::vector<OperationStatus>> operate(const std::string& queue, Operation operation,
                                                  std::span<const std::string> ids,
                                                  std::optional<JobState> only) override {
-        return file_.write([&](Transaction& tx) { return operate_on_jobs(tx, queue, operation, ids, only); });
+        auto statuses =
+            file_.write([&](Transaction& tx) { return operate_on_jobs(tx, queue, operation, ids, only); });
+        if (operation == Operation::remove) {
+            file_.shrink();
+        }
+        return statuses;
     }
 
     Result<bool> destroy_some(const std::string& queue) override {
-        return file_.write([&](Transaction& tx) { return destroy_part_of_queue(tx, queue); });
+        auto gone = file_.write([&](Transaction& tx) { return destroy_part_of_queue(tx, queue); });
+        if (gone == true) {
+            file_.shrink();
+        }
+        return gone;
     }
 
     Result<std::vector<Schedule>> schedules(const std::string& queue,
