@@ -18,6 +18,9 @@ files '*.cpp' '*.hpp' | xargs -0 clang-format-19 --dry-run --Werror
 echo "lint: shellcheck"
 files dev .ci/run '*.sh' | xargs -0 shellcheck --external-sources
 
+echo "lint: luacheck"
+files '*.lua' | xargs -0 luacheck --quiet --std lua51 --read-globals redis cjson cmsgpack KEYS ARGV --
+
 echo "lint: eslint"
 files '*.mjs' | xargs -0 build/node/node_modules/.bin/eslint --config scripts/eslint.config.mjs --max-warnings 0
 

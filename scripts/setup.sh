@@ -44,6 +44,20 @@ need_node_packages() {
     fi
 } </dev/null >&2
 
+# Puts Valkey in build/valkey: the one on the PATH, or else conda-forge's. Without it, its tests are skipped.
+need_valkey() {
+    local folder=$root/build/valkey
+    if [[ -x $folder/bin/valkey-server ]]; then
+        return
+    elif command -v valkey-server >/dev/null; then
+        mkdir -p "$folder/bin"
+        ln -sf "$(command -v valkey-server)" "$folder/bin/"
+    elif command -v micromamba >/dev/null; then
+        rm -rf "$folder"
+        micromamba create --yes --quiet --prefix "$folder" --override-channels --channel conda-forge valkey-server || true
+    fi
+} </dev/null >&2
+
 # Runs a command, one at a time in this checkout, and shows its output only if it fails.
 quietly() {
     local output

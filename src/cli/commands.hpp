@@ -51,5 +51,6 @@ void describe_pause(const Program& program);
 void describe_limit(const Program& program);
 void describe_schedule(const Program& program);
 void describe_cursor(const Program& program);
+void describe_doctor(const Program& program);
 
 }  // namespace holdfast::cli

@@ -6,16 +6,20 @@
 
 #include "core/sleep.hpp"
 #include "core/try.hpp"
+#include "jobs/outage.hpp"
 #include "jobs/store.hpp"
 
 namespace holdfast::command {
 namespace {
 
-Result<> print_job(const Queue& queue, const JobRecord& job, BatchSink& sink) {
+Result<> print_job(const Queue& queue, const JobRecord& job, BatchSink& sink, const std::stop_token& stop) {
+    const auto read_piece = [&](std::uint64_t number) {
+        return detail::through_outages(stop, [&] { return queue.output(job.id, number); });
+    };
     // Its stderr is printed whole too, so it waits until all of the stdout is out.
     std::vector<std::uint64_t> error_pieces;
     for (std::uint64_t number = 0; number < job.output_pieces; ++number) {
-        const std::string piece = HOLDFAST_TRY(queue.output(job.id, number));
+        const std::string piece = HOLDFAST_TRY(read_piece(number));
         if (piece.starts_with(static_cast<char>(Stream::output))) {
             HOLDFAST_TRY(sink.write(Stream::output, std::string_view(piece).substr(1)));
         } else {
@@ -23,20 +27,22 @@ Result<> print_job(const Queue& queue, const JobRecord& job, BatchSink& sink) {
         }
     }
     for (const std::uint64_t number : error_pieces) {
-        const std::string piece = HOLDFAST_TRY(queue.output(job.id, number));
+        const std::string piece = HOLDFAST_TRY(read_piece(number));
         HOLDFAST_TRY(sink.write(Stream::errors, std::string_view(piece).substr(1)));
     }
     return {};
 }
 
 /// Prints up to `count` more lines, stopping at one that has not finished.
-Result<> print_some(const Queue& queue, std::uint64_t count, BatchSink& sink, Printed& printed) {
+Result<> print_some(const Queue& queue, std::uint64_t count, BatchSink& sink, const std::stop_token& stop,
+                    Printed& printed) {
     std::vector<std::string> ids;
     ids.reserve(count);
     while (ids.size() < count) {
         ids.push_back(line_job_id(printed.lines + ids.size() + 1));
     }
-    for (const auto& job : HOLDFAST_TRY(queue.client().store().get(queue.name(), ids, true))) {
+    const auto read_jobs = [&] { return queue.client().store().get(queue.name(), ids, true); };
+    for (const auto& job : HOLDFAST_TRY(detail::through_outages(stop, read_jobs))) {
         if (!job) {
             return fail(Error::permanent(
                 fmt::format("the job for line {} was removed from the store", printed.lines + 1)));
@@ -44,7 +50,7 @@ Result<> print_some(const Queue& queue, std::uint64_t count, BatchSink& sink, Pr
         if (!is_finished(job->state)) {
             break;
         }
-        HOLDFAST_TRY(print_job(queue, *job, sink));
+        HOLDFAST_TRY(print_job(queue, *job, sink, stop));
         ++printed.lines;
         if (job->state == JobState::failed) {
             printed.failed.push_back(static_cast<std::uint32_t>(printed.lines));
@@ -62,7 +68,7 @@ Result<Printed> print_in_order(const Queue& queue, std::uint64_t lines, BatchSin
     while (printed.lines < lines) {
         const bool last_round = stop.stop_requested();
         const std::uint64_t before = printed.lines;
-        HOLDFAST_TRY(print_some(queue, std::min(window, lines - before), sink, printed));
+        HOLDFAST_TRY(print_some(queue, std::min(window, lines - before), sink, stop, printed));
         const std::uint64_t done = printed.lines - before;
         if (done < window && printed.lines < lines) {
             if (last_round) {

@@ -1,6 +1,5 @@
 #include "command/bytes_json.hpp"
 
-#include <boost/beast/core/detail/base64.hpp>
 #include <boost/json/parse.hpp>
 
 #include "core/text.hpp"
@@ -8,15 +7,11 @@
 
 namespace holdfast::command {
 
-namespace base64 = boost::beast::detail::base64;
-
 std::string bytes_to_json(std::string_view bytes) {
     if (is_utf8(bytes)) {
         return detail::quote_json(bytes);
     }
-    std::string encoded(base64::encoded_size(bytes.size()), '\0');
-    base64::encode(encoded.data(), bytes.data(), bytes.size());
-    return R"({"base64":")" + encoded + R"("})";
+    return R"({"base64":")" + to_base64(bytes) + R"("})";
 }
 
 Result<std::string> bytes_from_json(std::string_view json) {
@@ -29,10 +24,7 @@ Result<std::string> bytes_from_json(std::string_view json) {
     if (encoded == nullptr || !encoded->is_string()) {
         return fail(Error::permanent("the payload is neither a string nor base64"));
     }
-    const std::string_view text = encoded->get_string();
-    std::string bytes(text.size(), '\0');
-    bytes.resize(base64::decode(bytes.data(), text.data(), text.size()).first);
-    return bytes;
+    return from_base64(encoded->get_string());
 }
 
 std::string json_or_bytes(std::string_view bytes) {

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include <boost/beast/core/detail/base64.hpp>
 #include <boost/locale/encoding_utf.hpp>
 #include <boost/locale/utf.hpp>
 #include <fmt/core.h>
@@ -9,6 +10,7 @@
 namespace holdfast {
 namespace {
 
+namespace base64 = boost::beast::detail::base64;
 namespace utf = boost::locale::utf;
 
 /// Takes one character off the front of `bytes`. Where there is none, it takes one byte and returns nothing.
@@ -76,6 +78,18 @@ std::string printable(std::string_view bytes, std::size_t max_length) {
         }
     }
     return text;
+}
+
+std::string to_base64(std::string_view bytes) {
+    std::string text(base64::encoded_size(bytes.size()), '\0');
+    base64::encode(text.data(), bytes.data(), bytes.size());
+    return text;
+}
+
+std::string from_base64(std::string_view text) {
+    std::string bytes(text.size(), '\0');
+    bytes.resize(base64::decode(bytes.data(), text.data(), text.size()).first);
+    return bytes;
 }
 
 std::optional<std::string> environment_variable(const char* name) {

@@ -31,6 +31,10 @@ template <class Number>
 /// past `max_length` characters becomes an ellipsis.
 [[nodiscard]] std::string printable(std::string_view bytes, std::size_t max_length = 200);
 
+[[nodiscard]] std::string to_base64(std::string_view bytes);
+/// It stops at the first character that does not belong.
+[[nodiscard]] std::string from_base64(std::string_view text);
+
 /// The value of an environment variable, unless it is unset or empty.
 [[nodiscard]] std::optional<std::string> environment_variable(const char* name);
 

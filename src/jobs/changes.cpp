@@ -8,17 +8,16 @@
 
 #include "core/try.hpp"
 #include "jobs/json_text.hpp"
-#include "jobs/names.hpp"
+#include "jobs/queue_state.hpp"
 
 namespace holdfast::detail {
 namespace {
 
-Result<NewJob> prepare_follow_up(const Job& job, FollowUp follow_up, std::size_t max_payload_bytes) {
+Result<NewJob> prepare_follow_up(const Job& job, FollowUp follow_up) {
     if (follow_up.queue.empty()) {
         follow_up.queue = job.queue().name();
     }
-    HOLDFAST_TRY(validate_queue_name(follow_up.queue));
-    HOLDFAST_TRY(validate_job(follow_up.job, max_payload_bytes));
+    HOLDFAST_TRY(job.queue().state().admit(follow_up.queue, follow_up.job));
     std::optional<JobRef> parent;
     if (follow_up.child) {
         HOLDFAST_TRY(validate_child(follow_up.job));
@@ -82,7 +81,7 @@ Result<Changes> prepare_changes(const Job& job, Commit commit, std::uint64_t cur
                           .read_version = cursor_version};
     }
     for (FollowUp& follow_up : commit.follow_ups) {
-        auto prepared = prepare_follow_up(job, std::move(follow_up), max_payload_bytes);
+        auto prepared = prepare_follow_up(job, std::move(follow_up));
         if (!prepared) {
             return fail(
                 prepared.error().within(fmt::format("follow-up job {}", changes.follow_ups.size() + 1)));

@@ -13,8 +13,8 @@ namespace detail {
 
 class ClientState {
 public:
-    ClientState(std::unique_ptr<Store> opened, std::size_t payload_limit)
-        : store(std::move(opened)), max_payload_bytes(payload_limit) {}
+    ClientState(std::unique_ptr<Store> opened, const ClientOptions& options)
+        : store(std::move(opened)), max_payload_bytes(options.max_payload_bytes), timeout(options.timeout) {}
 
     /// Handles on one queue share their state, so that their adds share commits.
     std::shared_ptr<QueueState> queue(const Client& client, const std::string& name) {
@@ -33,12 +33,19 @@ public:
 
     std::unique_ptr<Store> store;
     std::size_t max_payload_bytes;
+    Duration timeout;
 
 private:
     Mutex mutex_;
     std::map<std::string, std::weak_ptr<QueueState>> queues_ HOLDFAST_GUARDED_BY(mutex_);
     std::size_t sweep_at_ HOLDFAST_GUARDED_BY(mutex_) = 0;
 };
+
+Result<> QueueState::admit(const std::string& queue, const JobSpec& job) const {
+    HOLDFAST_TRY(queue == name ? valid_ : validate_queue_name(queue));
+    HOLDFAST_TRY(validate_job(job, client.max_payload_bytes()));
+    return client.store().check_placement(name, queue, job.opts);
+}
 
 Error QueueState::no_such_job(const std::string& id) const {
     return Error::not_found(
@@ -48,7 +55,7 @@ Error QueueState::no_such_job(const std::string& id) const {
 }  // namespace detail
 
 Client::Client(std::unique_ptr<detail::Store> store, const ClientOptions& options)
-    : state_(std::make_shared<detail::ClientState>(std::move(store), options.max_payload_bytes)) {}
+    : state_(std::make_shared<detail::ClientState>(std::move(store), options)) {}
 
 detail::Store& Client::store() const {
     return *state_->store;
@@ -56,6 +63,14 @@ detail::Store& Client::store() const {
 
 std::size_t Client::max_payload_bytes() const {
     return state_->max_payload_bytes;
+}
+
+Duration Client::timeout() const {
+    return state_->timeout;
+}
+
+std::vector<Finding> Client::diagnose() const {
+    return store().diagnose();
 }
 
 Queue Client::queue(const std::string& name) const {

@@ -20,7 +20,7 @@ Engine::Engine(std::vector<Queue> queues, Handler handler, WorkerOptions options
       handler_(std::move(handler)),
       options_(std::move(options)),
       session_(std::move(session)),
-      ledger_(*this, queues_) {}
+      ledger_(*this, queues_, session_->batch_size()) {}
 
 Engine::~Engine() {
     watcher_ = {};

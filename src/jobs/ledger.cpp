@@ -39,7 +39,7 @@ const Exchange& Ledger::next_request(SteadyTime now) {
 void Ledger::take_writes() {
     std::size_t added = 0;
     std::size_t bytes = 0;
-    while (!outbox_.empty() && writers_.size() < limits::jobs_per_commit && bytes < bytes_per_call) {
+    while (!outbox_.empty() && writers_.size() < batch_size_ && bytes < bytes_per_call) {
         Outgoing& next = outbox_.front();
         added += next.write.changes ? next.write.changes->follow_ups.size() : 0;
         if (added > limits::jobs_per_commit) {
@@ -61,6 +61,10 @@ void Ledger::take_upkeep(SteadyTime now) {
     const Duration lease = host_.options().lease;
     for (const auto& job : held_) {
         if (job->entry.hold != Hold::released && now - job->entry.renewed_at >= lease / 3) {
+            if (renewing_.size() == batch_size_) {
+                upkeep_due_ = true;
+                break;
+            }
             renewing_.push_back(job);
             request_.renewals.push_back(job->lease());
         }

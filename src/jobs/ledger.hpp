@@ -19,7 +19,8 @@ public:
         StopReason reason;
     };
 
-    Ledger(JobHost& host, const std::vector<Queue>& queues) : host_(host), queues_(queues) {}
+    Ledger(JobHost& host, const std::vector<Queue>& queues, std::size_t batch_size)
+        : host_(host), queues_(queues), batch_size_(batch_size) {}
 
     [[nodiscard]] bool wants_exchange() const {
         return !outbox_.empty() || upkeep_due_ || (claiming_ && may_claim_ && has_free_slot());
@@ -86,6 +87,7 @@ private:
 
     JobHost& host_;
     const std::vector<Queue>& queues_;
+    const std::size_t batch_size_;
 
     /// One job for each slot in use.
     std::list<std::shared_ptr<RunningJob>> held_;

@@ -19,7 +19,7 @@ constexpr auto queue_keys = std::to_array<std::string_view>(
     {"active", "completed", "delayed", "events", "failed", "id", "limiter", "marker", "meta", "paused", "pc",
      "prioritized", "repeat", "stalled", "stalled-check", "wait", "waiting-children"});
 constexpr auto queue_key_prefixes =
-    std::to_array<std::string_view>({"0:", "de:", "dn:", "metrics:", "repeat:"});
+    std::to_array<std::string_view>({"0:", "de:", "dn:", "meta:", "metrics:", "repeat:"});
 
 bool is_integer(std::string_view text) {
     const std::string_view digits = text.substr(text.starts_with('-') ? 1 : 0);

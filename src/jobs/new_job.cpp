@@ -10,6 +10,7 @@
 #include "jobs/json_text.hpp"
 #include "jobs/names.hpp"
 #include "jobs/options_json.hpp"
+#include "jobs/queue_state.hpp"
 
 namespace holdfast::detail {
 namespace {
@@ -64,12 +65,6 @@ Result<> validate_options(const JobOptions& options) {
     return validate_retries(options);
 }
 
-Result<> validate_flow_job(const std::string& queue, const JobSpec& spec, std::size_t max_payload_bytes) {
-    HOLDFAST_TRY(validate_queue_name(queue));
-    HOLDFAST_TRY(validate_job(spec, max_payload_bytes));
-    return validate_child(spec);
-}
-
 }  // namespace
 
 Result<> validate_retention(const Retention& retention) {
@@ -107,8 +102,7 @@ Error child_taken_error(const NewJob& child) {
                                        printable(child.spec.opts.id), printable(child.queue)));
 }
 
-Result<std::vector<NewJob>> flatten_flow(const std::string& queue, const Flow& flow, const std::string& mark,
-                                         std::size_t max_payload_bytes) {
+Result<std::vector<NewJob>> flatten_flow(const Queue& queue, const Flow& flow, const std::string& mark) {
     struct Visit {
         const Flow* node;
         std::optional<JobRef> parent;
@@ -120,9 +114,11 @@ Result<std::vector<NewJob>> flatten_flow(const std::string& queue, const Flow& f
         Visit visit = std::move(stack.back());
         stack.pop_back();
         const Flow& node = *visit.node;
-        const std::string& inherited = visit.parent ? visit.parent->queue : queue;
+        const std::string& inherited = visit.parent ? visit.parent->queue : queue.name();
         JobRef self{.queue = node.queue.empty() ? inherited : node.queue, .id = node.job.opts.id};
-        if (auto valid = validate_flow_job(self.queue, node.job, max_payload_bytes); !valid) {
+        if (auto valid =
+                queue.state().admit(self.queue, node.job).and_then([&] { return validate_child(node.job); });
+            !valid) {
             return fail(valid.error().within(fmt::format("job {} of the flow", jobs.size() + 1)));
         }
         if (self.id.empty()) {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include <holdfast/jobs/records.hpp>
+#include <holdfast/jobs/queue.hpp>
 #include <holdfast/jobs/schedule.hpp>
 #include <holdfast/jobs/spec.hpp>
 
@@ -41,8 +41,7 @@ inline constexpr std::size_t bytes_per_call = std::size_t{32} << 20;
 
 /// The jobs of a flow, each parent before its children. Those that have no id get one that is made from
 /// `mark`.
-[[nodiscard]] Result<std::vector<NewJob>> flatten_flow(const std::string& queue, const Flow& flow,
-                                                       const std::string& mark,
-                                                       std::size_t max_payload_bytes);
+[[nodiscard]] Result<std::vector<NewJob>> flatten_flow(const Queue& queue, const Flow& flow,
+                                                       const std::string& mark);
 
 }  // namespace holdfast::detail

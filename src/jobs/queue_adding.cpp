@@ -36,7 +36,7 @@ Result<std::string> stored_mark(detail::Store& store, std::span<const NewJob> jo
     }
     // Producers that add the same flow in several commits at once must agree on a mark first.
     if (jobs.size() > limits::jobs_per_commit || bytes >= detail::bytes_per_call) {
-        HOLDFAST_TRY(store.add(jobs.first(1)));
+        HOLDFAST_TRY(store.add(jobs.first(1), {}));
     }
     const auto root =
         HOLDFAST_TRY(store.get(jobs.front().queue, {&jobs.front().spec.opts.id, 1}, false)).front();
@@ -47,14 +47,15 @@ Result<std::string> stored_mark(detail::Store& store, std::span<const NewJob> jo
 
 Result<std::string> Queue::add(JobSpec job) const {
     detail::Store* store = HOLDFAST_TRY(state_->store());
-    HOLDFAST_TRY(detail::validate_job(job, state_->client.max_payload_bytes()));
-    return state_->batcher.add(*store, detail::make_job(name(), std::move(job)));
+    HOLDFAST_TRY(state_->admit(name(), job));
+    return state_->batcher.add(*store, detail::make_job(name(), std::move(job)),
+                               std::chrono::steady_clock::now() + state_->client.timeout());
 }
 
 Result<std::vector<std::string>> Queue::add_bulk(std::span<const JobSpec> jobs) const {
     detail::Store* store = HOLDFAST_TRY(state_->store());
     for (std::size_t index = 0; index < jobs.size(); ++index) {
-        if (auto valid = detail::validate_job(jobs[index], state_->client.max_payload_bytes()); !valid) {
+        if (auto valid = state_->admit(name(), jobs[index]); !valid) {
             return fail(valid.error().within(fmt::format("job {} of {}", index + 1, jobs.size())));
         }
     }
@@ -64,9 +65,7 @@ Result<std::vector<std::string>> Queue::add_bulk(std::span<const JobSpec> jobs) 
 
 Result<std::vector<std::string>> Queue::add_flow(const Flow& flow) const {
     detail::Store* store = HOLDFAST_TRY(state_->store());
-    const auto flatten = [&](const std::string& mark) {
-        return detail::flatten_flow(name(), flow, mark, state_->client.max_payload_bytes());
-    };
+    const auto flatten = [&](const std::string& mark) { return detail::flatten_flow(*this, flow, mark); };
     const std::string fresh_mark = "flow-" + random_id().substr(0, 24);
     auto jobs = HOLDFAST_TRY(flatten(fresh_mark));
     if (!flow.job.opts.id.empty()) {

@@ -17,14 +17,14 @@ Error schedule_busy(const std::string& id) {
     return Error::transient(fmt::format("schedule '{}' keeps changing", printable(id)));
 }
 
-Result<> validate_schedule(const Schedule& schedule, std::size_t max_payload_bytes) {
+Result<> validate_schedule(const Queue& queue, const Schedule& schedule) {
     HOLDFAST_TRY(detail::validate_label("the schedule's id", schedule.id));
     HOLDFAST_TRY(detail::validate_rule(schedule.rule));
     const JobOptions& options = schedule.job.opts;
     if (!options.id.empty() || options.delay != Duration{} || options.deduplication) {
         return fail(Error::invalid_input("a schedule's job cannot have an id, a delay or deduplication"));
     }
-    return detail::validate_job(schedule.job, max_payload_bytes);
+    return queue.state().admit(queue.name(), schedule.job);
 }
 
 }  // namespace
@@ -34,7 +34,7 @@ Result<Schedule> Queue::set_schedule(const std::string& id, const ScheduleRule& 
     detail::ScheduleWrite write{.schedule = {.id = id, .rule = rule, .job = std::move(job)},
                                 .withdraw_turn = true};
     Schedule& schedule = write.schedule;
-    HOLDFAST_TRY(validate_schedule(schedule, state_->client.max_payload_bytes()));
+    HOLDFAST_TRY(validate_schedule(*this, schedule));
     schedule.job = detail::make_job(name(), std::move(schedule.job)).spec;
     for (int tries = 0; tries < schedule_tries; ++tries) {
         const auto stored = HOLDFAST_TRY(store->schedules(name(), id));

@@ -19,6 +19,9 @@ public:
         return valid_ ? Result<Store*>(&client.store()) : fail(valid_.error());
     }
 
+    /// Refuses a job for `queue` that is invalid, or that cannot be committed together with a change to this
+    /// queue.
+    [[nodiscard]] Result<> admit(const std::string& queue, const JobSpec& job) const;
     [[nodiscard]] Error no_such_job(const std::string& id) const;
 
     Client client;

@@ -78,7 +78,7 @@ Result<> RunningJob::get_ready() {
     options_ = HOLDFAST_TRY(decode_options(claim_.options));
     options_.attempts = host_.options().attempts.value_or(options_.attempts);
     options_.timeout = host_.options().timeout.value_or(options_.timeout);
-    return {};
+    return claim_.foreign ? validate_json("the payload", data(), data().size()) : Result<>();
 }
 
 void RunningJob::finish(JobResult result) {

@@ -9,6 +9,8 @@
 #include <variant>
 #include <vector>
 
+#include <holdfast/jobs/limits.hpp>
+
 #include "jobs/new_job.hpp"
 
 namespace holdfast::detail {
@@ -137,6 +139,8 @@ struct Claim {
     std::uint64_t cursor_version = 0;
     /// The schedule that it is a turn of.
     std::optional<std::string> schedule{};
+    /// Another program may have added it, so its payload need not be valid.
+    bool foreign = false;
 };
 
 struct ExchangeReply {
@@ -160,6 +164,7 @@ struct SessionOptions {
     Duration lease = std::chrono::seconds{10};
     /// A job that has crashed this often is claimed only by a worker that holds nothing, and by itself.
     std::optional<std::uint32_t> alone_after_crashes{};
+    std::uint32_t metric_minutes = 0;
 };
 
 /// One worker's identity in a store. It must not outlive the store. Once it ends, its jobs may be reclaimed.
@@ -177,6 +182,9 @@ public:
     /// Blocks until there may be new work that has come since this last returned, or until `stop`. It may run
     /// during an exchange. It can miss work, so workers also look now and then.
     virtual void wait_for_work(const std::stop_token& stop) = 0;
+
+    /// The most writes, and the most renewals, that one exchange should carry.
+    [[nodiscard]] virtual std::size_t batch_size() const { return limits::jobs_per_commit; }
 
     /// Where the store tells that a session is dead by a file lock: its descriptor. The session counts as
     /// alive for as long as any process has it open. Otherwise -1.

@@ -16,7 +16,7 @@ Result<std::vector<std::string>> Slicer::add(NewJob job) {
         bytes_ < bytes_per_call) {
         return {};
     }
-    auto ids = store_.add(slice_);
+    auto ids = store_.add(slice_, {});
     if (!ids) {
         const bool unsure = ids.error().kind == ErrorKind::unknown_outcome;
         return fail(ids.error().within(

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include <holdfast/jobs/finding.hpp>
+
 #include "jobs/new_job.hpp"
 #include "jobs/session.hpp"
 
@@ -75,7 +77,14 @@ public:
     /// Adds up to 1,000 jobs in one commit, and returns their ids or those of the jobs that were kept
     /// instead. A child is skipped unless its parent is open. Fails with `conflict` if a child has another
     /// parent.
-    [[nodiscard]] virtual Result<std::vector<std::string>> add(std::span<const NewJob> jobs) = 0;
+    /// With no `deadline` it waits for a store that is away for the client's timeout.
+    [[nodiscard]] virtual Result<std::vector<std::string>> add(std::span<const NewJob> jobs,
+                                                               std::optional<SteadyTime> deadline) = 0;
+    /// Refuses a job that the store could not commit together with a change to the queue `home`.
+    [[nodiscard]] virtual Result<> check_placement(const std::string& /*home*/, const std::string& /*queue*/,
+                                                   const JobOptions& /*options*/) {
+        return {};
+    }
     [[nodiscard]] virtual Result<std::unique_ptr<Session>> open_session(const SessionOptions& options) = 0;
 
     [[nodiscard]] virtual Result<WallTime> now() = 0;
@@ -127,6 +136,8 @@ public:
     [[nodiscard]] virtual Result<Attendance> attend(const std::string& name) = 0;
     /// Whether any process attends `name`, this one included.
     [[nodiscard]] virtual Result<bool> attended(const std::string& name) = 0;
+
+    [[nodiscard]] virtual std::vector<Finding> diagnose() = 0;
 };
 
 }  // namespace holdfast::detail

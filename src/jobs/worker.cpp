@@ -8,6 +8,7 @@
 #include "core/try.hpp"
 #include "jobs/backlog.hpp"
 #include "jobs/engine.hpp"
+#include "jobs/outage.hpp"
 #include "jobs/queue_state.hpp"
 
 namespace holdfast {
@@ -21,7 +22,7 @@ Result<std::unique_ptr<detail::Session>> open_session(const std::vector<Queue>& 
                                                       const WorkerOptions& options) {
     HOLDFAST_TRY(require(!queues.empty(), "a worker needs at least one queue"));
     detail::Store& store = queues.front().client().store();
-    detail::SessionOptions session{.lease = options.lease};
+    detail::SessionOptions session{.lease = options.lease, .metric_minutes = options.bullmq_metric_minutes};
     std::set<std::string> seen;
     for (const Queue& queue : queues) {
         const detail::Store* its_store = HOLDFAST_TRY(queue.state().store());
@@ -77,9 +78,15 @@ Result<WorkSummary> Worker::work(const Shutdown& shutdown, bool until_empty) {
         require(batch_size >= 1 && batch_size <= options_.concurrency,
                 fmt::format("the batch size must be from 1 to the concurrency, {}", options_.concurrency)));
     auto session = HOLDFAST_TRY(open_session(queues_, options_));
-    const auto start = until_empty ? HOLDFAST_TRY(queues_.front().client().store().now()) : WallTime{};
+    const auto failed_since = [&](WallTime time) {
+        return detail::through_outages(shutdown.begin,
+                                       [&] { return detail::count_failed_since(queues_, time); });
+    };
+    const auto read_clock = [&] { return queues_.front().client().store().now(); };
+    const auto start =
+        until_empty ? HOLDFAST_TRY(detail::through_outages(shutdown.begin, read_clock)) : WallTime{};
     // Times are whole milliseconds, so some jobs that failed before this run may bear the time of its start.
-    const auto failed_before = until_empty ? HOLDFAST_TRY(detail::count_failed_since(queues_, start)) : 0;
+    const auto failed_before = until_empty ? HOLDFAST_TRY(failed_since(start)) : 0;
 
     engine_ = std::make_unique<detail::Engine>(queues_, handler_, options_, std::move(session));
     auto summary = engine_->run(shutdown, until_empty);
@@ -87,7 +94,7 @@ Result<WorkSummary> Worker::work(const Shutdown& shutdown, bool until_empty) {
         engine_.reset();
     }
     if (summary && summary->emptied) {
-        const std::uint64_t failed = HOLDFAST_TRY(detail::count_failed_since(queues_, start));
+        const std::uint64_t failed = HOLDFAST_TRY(failed_since(start));
         summary->failed = std::max(summary->failed, failed - std::min(failed, failed_before));
     }
     return summary;

@@ -8,6 +8,7 @@
 #include "core/text.hpp"
 #include "core/try.hpp"
 #include "jobs/names.hpp"
+#include "store/redis/store.hpp"
 #include "store/sqlite/store.hpp"
 
 namespace holdfast {
@@ -25,11 +26,14 @@ Result<> validate_path(std::string_view url) {
         return {};
     }
     if (url.substr(colon).starts_with("://")) {
-        return fail(Error::invalid_input(fmt::format(
-            "'{}://' is not a kind of store; give the path of a file", printable(url.substr(0, colon)))));
+        return fail(Error::invalid_input(
+            fmt::format("'{}://' is not a kind of store; give the path of a file, or a URL that begins with "
+                        "redis://, rediss://, redis+unix://, redis+sentinel:// or redis+cluster://",
+                        printable(url.substr(0, colon)))));
     }
-    return fail(Error::invalid_input(
-        "the store looks like host:port, with no scheme. For a file with ':' in its name, begin with ./"));
+    return fail(
+        Error::invalid_input("the store looks like host:port, with no scheme. For Redis, begin with "
+                             "redis://; for a file with ':' in its name, begin with ./"));
 }
 
 }  // namespace
@@ -39,6 +43,9 @@ Result<Client> Client::open(std::string_view url, const ClientOptions& options) 
     HOLDFAST_TRY(
         detail::validate_size("max_payload_bytes", options.max_payload_bytes, limits::largest_payload_bytes));
     HOLDFAST_TRY(validate_duration("the timeout", options.timeout));
+    if (detail::redis::is_redis_url(url)) {
+        return Client(HOLDFAST_TRY(detail::redis::open_store(url, options)), options);
+    }
     HOLDFAST_TRY(validate_path(url));
     return Client(HOLDFAST_TRY(detail::sqlite::open_store(std::string(url), options)), options);
 }

@@ -45,7 +45,7 @@ protected:
     WorkerOptions worker{.concurrency = 2};
     std::unique_ptr<Backend> backend = make_backend("sqlite");
     std::vector<Queue> queues{backend->open().queue("q")};
-    detail::Ledger ledger{*this, queues};
+    detail::Ledger ledger{*this, queues, 1000};
     SteadyTime now{1h};
 };
 

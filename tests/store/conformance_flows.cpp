@@ -107,8 +107,8 @@ TEST_P(Flows, ShowARemovedChildAsFailed) {
 }
 
 TEST_P(Flows, KeepAParentUntilItsLastSliceIsInAndFinishAnInterruptedAdd) {
-    const auto jobs = flatten_flow("q", family(), "mark", limits::payload_bytes).value();
-    ASSERT_TRUE(store.add(std::span(jobs).first(2)));
+    const auto jobs = flatten_flow(queue, family(), "mark").value();
+    ASSERT_TRUE(store.add(std::span(jobs).first(2), {}));
     kids.run_next(Complete{.result = "1", .keep = {.count = 0}});
     EXPECT_EQ(job("p").state, JobState::waiting_children);
 
@@ -122,8 +122,8 @@ TEST_P(Flows, KeepAParentUntilItsLastSliceIsInAndFinishAnInterruptedAdd) {
 
 TEST_P(Flows, FindTheirOwnUnnamedChildrenAndNotThoseOfAnEarlierRoot) {
     const Flow report{.job = {.opts = {.id = "p"}}, .children = {{.queue = "kids"}, {.queue = "kids"}}};
-    const auto jobs = flatten_flow("q", report, "mark", limits::payload_bytes).value();
-    ASSERT_TRUE(store.add(std::span(jobs).first(2)));
+    const auto jobs = flatten_flow(queue, report, "mark").value();
+    ASSERT_TRUE(store.add(std::span(jobs).first(2), {}));
     EXPECT_THAT(queue.add_flow(report).value(), ElementsAre("p", "mark.1", "mark.2"));
     kids.run_next();
     kids.run_next();

@@ -81,7 +81,7 @@ private:
         if (const std::string id = recent_id(); model_.jobs.contains(id)) {
             jobs.push_back(make_job("q", {.opts = {.id = id}}));
         }
-        ASSERT_TRUE(succeeds(store().add(jobs)));
+        ASSERT_TRUE(succeeds(store().add(jobs, {})));
         std::ranges::for_each(jobs, [this](const NewJob& job) { model_.add(job, backend_.now()); });
     }
 

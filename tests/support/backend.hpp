@@ -37,7 +37,9 @@ private:
     ManualClock clock_;
 };
 
+/// It leaves out Valkey if that cannot be had on this machine, which a test of its own reports.
 [[nodiscard]] std::vector<std::string> backend_names();
+
 [[nodiscard]] std::unique_ptr<Backend> make_backend(const std::string& name);
 
 }  // namespace holdfast::testing

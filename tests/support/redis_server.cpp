@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "core/file.hpp"
+#include "store/redis/connection.hpp"
 #include "support/eventually.hpp"
 
 namespace holdfast::testing {
@@ -21,6 +22,11 @@ int free_port() {
         throw std::runtime_error("cannot find a free port");
     }
     return ntohs(address.sin_port);
+}
+
+std::optional<std::string> valkey_program() {
+    const std::string path = HOLDFAST_SOURCE_DIR "/build/valkey/bin/valkey-server";
+    return std::filesystem::exists(path) ? std::optional(path) : std::nullopt;
 }
 
 RedisServer::RedisServer(std::vector<std::string> settings, std::string program)
@@ -45,6 +51,26 @@ bool RedisServer::start() {
                return !process_->running() || process_->out().find("Ready to accept") != std::string::npos;
            }) &&
            process_->running();
+}
+
+detail::redis::Reply RedisServer::call(std::initializer_list<std::string_view> words) const {
+    constexpr std::chrono::seconds patience{30};
+    detail::redis::Connection connection({.host = "127.0.0.1", .port = static_cast<std::uint16_t>(port_)}, {},
+                                         patience, {});
+    connection.send(detail::redis::Words(words).command(), patience, {});
+    detail::redis::Reply reply = connection.receive(patience, {});
+    if (reply.error()) {
+        throw std::runtime_error(std::string(*reply.error()));
+    }
+    return reply;
+}
+
+std::string RedisServer::info(std::string_view name) const {
+    const std::string all(call({"INFO", "everything"}).text());
+    const auto start = all.find("\n" + std::string(name) + ":");
+    return start == std::string::npos
+               ? ""
+               : all.substr(start + name.size() + 2, all.find('\r', start) - start - name.size() - 2);
 }
 
 void RedisServer::restart() {

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include <holdfast/core/result.hpp>
+#include <holdfast/jobs/finding.hpp>
 #include <holdfast/jobs/limits.hpp>
 #include <holdfast/jobs/queue.hpp>
 
@@ -24,16 +26,20 @@ struct ClientOptions {
     bool create = true;
     /// For payloads and results; at most 256 MiB.
     std::size_t max_payload_bytes = limits::payload_bytes;
-    /// How long a call waits for a store that is busy before it fails as `transient`. Workers then try again.
+    /// How long a call waits for a store that is busy or away. It then fails as `transient` if nothing was
+    /// stored, and otherwise as `unknown_outcome`. Workers wait without a limit.
     Duration timeout = std::chrono::seconds{10};
-    /// The embedded store's clock, for tests. It must outlive the client.
+    /// For Redis: asked on each connect, from any thread, in place of the URL's password.
+    std::function<Result<std::string>()> password{};
+    /// The store's clock, for tests. It must outlive the client.
     const Clock* clock = &Clock::system();
 };
 
 /// An open store: cheap to copy, and safe to share among threads, but not across a `fork`.
 class Client {
 public:
-    /// `url` is the path of a database file. Link holdfast::holdfast to call this.
+    /// `url` is the path of a database file, or a Redis URL such as "redis://host:6379". Link
+    /// holdfast::holdfast to call this.
     [[nodiscard]] static Result<Client> open(std::string_view url, const ClientOptions& options = {});
 
     /// A queue exists once something is written to it. If `name` is invalid, every call on the queue says so.
@@ -47,10 +53,14 @@ public:
     /// The partition's next job starts from nothing, and one that is running can no longer move the cursor.
     [[nodiscard]] Result<> reset_cursor(const Partition& partition) const;
 
+    /// Checks that the store is set up to keep the guarantees.
+    [[nodiscard]] std::vector<Finding> diagnose() const;
+
     /// For Holdfast's own modules.
     Client(std::unique_ptr<detail::Store> store, const ClientOptions& options);
     [[nodiscard]] detail::Store& store() const;
     [[nodiscard]] std::size_t max_payload_bytes() const;
+    [[nodiscard]] Duration timeout() const;
 
 private:
     std::shared_ptr<detail::ClientState> state_;

@@ -18,6 +18,9 @@ inline constexpr std::size_t output_piece_bytes = std::size_t{1} << 20;
 /// Per job, unless `JobOptions::keep_logs` lets old lines go.
 inline constexpr std::uint32_t log_lines = 100'000;
 inline constexpr std::size_t jobs_per_commit = 1000;
+/// Calls of `Queue::add` that wait for the store at once, on one queue.
+inline constexpr std::size_t waiting_adds = 10'000;
+inline constexpr std::size_t waiting_add_bytes = std::size_t{512} << 20;
 inline constexpr std::uint32_t priority = 2'097'151;
 inline constexpr std::size_t concurrency = 1'000'000;
 

@@ -39,6 +39,9 @@ struct WorkerOptions {
     std::optional<std::uint32_t> attempts{};
     std::optional<Duration> timeout{};
 
+    /// On Redis: keep BullMQ's counts of finished jobs for so many minutes, as its `metrics` option does.
+    std::uint32_t bullmq_metric_minutes = 0;
+
     /// The first is the outermost.
     std::vector<Interceptor> interceptors{};
 

@@ -96,6 +96,8 @@ void describe_work(const Program& program) {
         .option("--keep-completed", "N", "Keep only so many completed jobs (all)",
                 into(worker.keep_completed.count))
         .option("--keep-completed-for", "DURATION", "Keep them only so long", into(worker.keep_completed.age))
+        .option("--bullmq-metrics", "MINUTES", "On Redis, keep BullMQ's counts of finished jobs for so long",
+                into(worker.bullmq_metric_minutes))
         .explain(
             "The command comes last: holdfast work mail -- ./send-mail\n"
             "It gets the payload on stdin, and prints the result. Exit 0 completes the job, 65 fails it for "

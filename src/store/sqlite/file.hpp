@@ -2,27 +2,11 @@
 
 #include <holdfast/jobs/client.hpp>
 
+#include "core/catching.hpp"
 #include "core/mutex.hpp"
 #include "store/sqlite/transaction.hpp"
 
 namespace holdfast::detail::sqlite {
-
-/// Runs `work`, and returns the BadResult that it throws, if any, as an error.
-template <class Work>
-[[nodiscard]] auto catching(Work work) -> Result<decltype(work())> {
-    try {
-        if constexpr (std::is_void_v<decltype(work())>) {
-            work();
-            return {};
-        } else {
-            return work();
-        }
-    } catch (const BadResult& bad) {
-        return fail(bad.error());
-    } catch (const std::exception& exception) {
-        return fail(Error::permanent(exception.what()).within("the store is damaged, or memory ran out"));
-    }
-}
 
 /// An open database file, shared by threads. Reads have their own connection, so they never wait for a write.
 class File {

@@ -17,7 +17,8 @@ class SqliteStore final : public Store {
 public:
     SqliteStore(const std::string& path, const ClientOptions& options) : file_(path, options) {}
 
-    Result<std::vector<std::string>> add(std::span<const NewJob> jobs) override {
+    Result<std::vector<std::string>> add(std::span<const NewJob> jobs,
+                                         std::optional<SteadyTime> /*deadline*/) override {
         return file_.write([&](Transaction& tx) {
             file_.require_room(tx);
             return add_jobs(tx, jobs);
@@ -173,6 +174,22 @@ public:
 
     Result<bool> attended(const std::string& name) override {
         return catching([&] { return file_.peers().is_held(mark_of(name)); });
+    }
+
+    std::vector<Finding> diagnose() override {
+        using Verdict = Finding::Verdict;
+        const auto verdict = file_.read(
+            [](Transaction& tx) { return tx.db.value<std::string>("PRAGMA quick_check(1)").value(); });
+        const auto room = file_.read([&](Transaction& tx) { file_.require_room(tx); });
+        return {{"persistence", Verdict::ok,
+                 "an embedded store on a local disk: acknowledged jobs are synced to it"},
+                verdict == "ok"
+                    ? Finding{"integrity", Verdict::ok, "SQLite finds no damage"}
+                    : Finding{"integrity", Verdict::fault, verdict ? *verdict : verdict.error().message,
+                              "Restore the store from a backup."},
+                room ? Finding{"disk", Verdict::ok, "it has room"}
+                     : Finding{"disk", Verdict::fault, room.error().message,
+                               "Free some space, or run `holdfast clean`."}};
     }
 
 private:

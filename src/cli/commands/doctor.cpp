@@ -1,0 +1,62 @@
+#include <algorithm>
+
+#include "cli/commands.hpp"
+#include "cli/json_output.hpp"
+#include "cli/table.hpp"
+#include "cli/terminal.hpp"
+#include "core/try.hpp"
+
+namespace holdfast::cli {
+namespace {
+
+using Verdict = Finding::Verdict;
+
+struct DoctorArguments {
+    const StoreOptions& store;
+    bool json = false;
+};
+
+std::vector<Finding> examine_store(const StoreOptions& store) {
+    const auto client = store.open(StoreOptions::Create::no);
+    if (client) {
+        return client->diagnose();
+    }
+    if (store.is_unused_default(client.error())) {
+        return {{"store", Verdict::ok, "the default store has not been needed yet"}};
+    }
+    return {{"reachable", Verdict::fault, client.error().message}};
+}
+
+ExitStatus examine(const DoctorArguments& arguments) {
+    const std::vector<Finding> findings = examine_store(arguments.store);
+    Table table;
+    for (const Finding& finding : findings) {
+        const char* verdict = std::to_array({"ok", "unknown", "warning", "fault"})
+                                  .at(static_cast<std::size_t>(finding.verdict));
+        if (arguments.json) {
+            HOLDFAST_TRY(print_line(JsonLine()
+                                        .text("check", finding.check)
+                                        .text("verdict", verdict)
+                                        .text("detail", finding.detail)
+                                        .text("remedy", finding.remedy)
+                                        .str()));
+            continue;
+        }
+        HOLDFAST_TRY(table.add({verdict, finding.check, finding.detail}));
+        HOLDFAST_TRY(finding.remedy.empty() ? Result<>() : table.add({"", "", finding.remedy}));
+    }
+    HOLDFAST_TRY(table.finish());
+    return std::ranges::count(findings, Verdict::fault, &Finding::verdict) > 0 ? 1 : 0;
+}
+
+}  // namespace
+
+void describe_doctor(const Program& program) {
+    auto arguments = std::make_shared<DoctorArguments>(DoctorArguments{.store = program.store});
+    program.add("doctor", "Check that a store is set up to keep the guarantees")
+        .flag("--json", "Print JSON Lines", arguments->json)
+        .explain("It exits 1 if it finds a fault. A warning means that a guarantee is weaker.")
+        .runs(arguments, examine);
+}
+
+}  // namespace holdfast::cli

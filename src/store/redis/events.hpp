@@ -1,0 +1,13 @@
+#pragma once
+
+// A queue's events are a stream, and a position is an entry's id. These throw BadResult.
+
+#include "store/redis/keyspace.hpp"
+
+namespace holdfast::detail::redis {
+
+[[nodiscard]] std::string last_event_position(Keyspace& keyspace, const std::string& queue);
+[[nodiscard]] EventPage read_events(Keyspace& keyspace, const std::string& queue, const std::string& position,
+                                    Duration wait);
+
+}  // namespace holdfast::detail::redis

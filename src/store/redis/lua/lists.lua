@@ -1,0 +1,188 @@
+-- A queue's lists. Moves are gathered, and each list is then written with one command.
+
+local base = require("base")
+local call, spread = redis.call, base.spread
+
+local lists = {}
+local opened, in_order = {}, {}
+
+-- `prefix` is what all of the queue's keys begin with, such as "bull:mail:".
+function lists.open(prefix)
+  local queue = opened[prefix]
+  if not queue then
+    local meta = call("HMGET", prefix .. "meta", "opts.maxLenEvents", "paused", "concurrency", "max", "duration")
+    queue = {
+      prefix = prefix, events = prefix .. "events", max_events = meta[1], paused = meta[2],
+      concurrency = tonumber(meta[3]), rate_max = tonumber(meta[4]), rate_window = meta[5],
+      back = {}, ranked = {}, delayed = {}, leaving = {}, completed = {}, failed = {}, next_score = {},
+    }
+    opened[prefix] = queue
+    in_order[#in_order + 1] = queue
+  end
+  return queue
+end
+
+function lists.emit(queue, event, ...)
+  queue.changed = true
+  call("XADD", queue.events, "*", "event", event, ...)
+end
+
+-- BullMQ 5 keeps a paused queue's jobs in `paused`, and renames that over `wait` when it resumes.
+function lists.pauses_by_renaming(queue)
+  return string.find(call("HGET", queue.prefix .. "meta", "version") or "", ":5%.") ~= nil
+end
+
+local function ready_list(queue)
+  local wait, paused = queue.prefix .. "wait", queue.prefix .. "paused"
+  if queue.paused and (call("EXISTS", paused) == 1
+      or (call("EXISTS", wait) == 0 and lists.pauses_by_renaming(queue))) then
+    return paused
+  end
+  return wait
+end
+
+-- `previous` is the state that the job comes from, if it is not new.
+function lists.enqueue(queue, id, priority, to_front, previous)
+  if priority > 0 and to_front then
+    call("ZADD", queue.prefix .. "prioritized", priority * 0x100000000, id)
+  elseif priority > 0 then
+    local ranked = queue.ranked
+    ranked[#ranked + 1] = priority
+    ranked[#ranked + 1] = id
+  elseif to_front then
+    call("RPUSH", ready_list(queue), id)
+  else
+    queue.back[#queue.back + 1] = id
+  end
+  queue.has_work, queue.changed = true, true
+  if previous then
+    call("XADD", queue.events, "*", "event", "waiting", "jobId", id, "prev", previous)
+  else
+    call("XADD", queue.events, "*", "event", "waiting", "jobId", id)
+  end
+end
+
+-- A score is the due time times 4096, plus the job's place among those due in the same millisecond.
+function lists.delay(queue, id, due)
+  local first, last = due * 4096, due * 4096 + 4095
+  local score = queue.next_score[due]
+  if not score then
+    local highest = call("ZRANGE", queue.prefix .. "delayed", last, first, "BYSCORE", "REV", "LIMIT", 0, 1,
+        "WITHSCORES")[2]
+    score = highest and highest + 1 or first
+  end
+  queue.next_score[due] = score + 1
+  local delayed = queue.delayed
+  delayed[#delayed + 1] = base.text(math.min(score, last))
+  delayed[#delayed + 1] = id
+  queue.has_delayed = true
+  lists.emit(queue, "delayed", "jobId", id, "delay", base.text(due))
+end
+
+function lists.await_children(queue, id)
+  call("ZADD", queue.prefix .. "waiting-children", base.now_text, id)
+  lists.emit(queue, "waiting-children", "jobId", id)
+end
+
+-- The job must be active. Its lock goes too.
+function lists.leave_active(queue, id)
+  queue.leaving[#queue.leaving + 1] = id
+end
+
+-- `state` is "completed" or "failed".
+function lists.finish(queue, id, state)
+  local finished = queue[state]
+  local count = #finished
+  finished[count + 1], finished[count + 2] = base.now_text, id
+  queue.changed = true
+end
+
+local function flush_leaving(queue)
+  local active, leaving, locks = queue.prefix .. "active", queue.leaving, {}
+  for index = 1, #leaving do
+    locks[index] = queue.prefix .. leaving[index] .. ":lock"
+  end
+  spread("DEL", nil, locks)
+  local length = call("LLEN", active)
+  if length == #leaving then
+    call("DEL", active)
+  elseif length > 8 * #leaving then
+    for index = 1, #leaving do
+      call("LREM", active, "-1", leaving[index])
+    end
+  else
+    -- Writing the rest again is cheaper than a search for each.
+    local gone, rest = {}, {}
+    for index = 1, #leaving do
+      gone[leaving[index]] = true
+    end
+    for _, id in ipairs(call("LRANGE", active, "0", "-1")) do
+      rest[#rest + 1] = not gone[id] and id or nil
+    end
+    call("DEL", active)
+    spread("RPUSH", active, rest)
+  end
+  queue.leaving = {}
+  queue.has_work = queue.has_work or queue.concurrency ~= nil
+end
+
+-- Writes the gathered moves. Call it before reading a list.
+function lists.flush(queue)
+  if queue.leaving[1] then
+    flush_leaving(queue)
+  end
+  if queue.back[1] then
+    spread("LPUSH", ready_list(queue), queue.back)
+    queue.back = {}
+  end
+  local ranked = queue.ranked
+  if ranked[1] then
+    local before = call("INCRBY", queue.prefix .. "pc", #ranked / 2) - #ranked / 2
+    for index = 1, #ranked, 2 do
+      ranked[index] = base.text(ranked[index] * 0x100000000 + (before + (index + 1) / 2) % 0x100000000)
+    end
+    spread("ZADD", queue.prefix .. "prioritized", ranked)
+    queue.ranked = {}
+  end
+  for _, state in ipairs({"delayed", "completed", "failed"}) do
+    if queue[state][1] then
+      spread("ZADD", queue.prefix .. state, queue[state])
+      queue[state] = {}
+    end
+  end
+end
+
+function lists.first_due(queue)
+  local score = call("ZRANGE", queue.prefix .. "delayed", "0", "0", "WITHSCORES")[2]
+  return score and math.floor(score / 4096)
+end
+
+local function wake_workers(queue)
+  local marker = queue.prefix .. "marker"
+  if queue.has_work and not (queue.concurrency and call("LLEN", queue.prefix .. "active") >= queue.concurrency) then
+    call("ZADD", marker, "0", "0")
+  end
+  local due = queue.has_delayed and lists.first_due(queue)
+  if due then
+    call("ZADD", marker, base.text(due), "1")
+  end
+end
+
+-- Ends a call that has changed queues.
+function lists.close_all()
+  for _, queue in ipairs(in_order) do
+    lists.flush(queue)
+    if not queue.paused then
+      wake_workers(queue)
+    end
+    if queue.changed then
+      if not queue.max_events then
+        -- This also makes `meta`, by which queues are found.
+        call("HSET", queue.prefix .. "meta", "opts.maxLenEvents", "10000")
+      end
+      call("XTRIM", queue.events, "MAXLEN", "~", queue.max_events or "10000")
+    end
+  end
+end
+
+return lists

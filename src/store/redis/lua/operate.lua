@@ -1,0 +1,65 @@
+-- Cancels, retries or removes jobs, and returns an OperationStatus for each.
+
+local base = require("base")
+local ending = require("ending")
+local flows = require("flows")
+local job = require("job")
+local lists = require("lists")
+local call, request = redis.call, base.request
+
+local done, not_found, wrong_state, next_turn = 0, 1, 2, 3
+
+local function is_next_turn(queue, id)
+  local schedule, due = string.match(id, "^repeat:(.+):(%d+)$")
+  return schedule and tonumber(call("ZSCORE", queue.prefix .. "repeat", schedule)) == tonumber(due)
+end
+
+local function retry(queue, id)
+  local failed = job.load(queue, id)
+  job.unlist(queue, id, "failed")
+  call("HDEL", failed.key, "finishedOn", "failedReason", "stc", "hf:postponements")
+  call("HSET", failed.key, "hf:earlier", failed.attempts, "delay", "0")
+  if flows.parent_of(failed.parent) then
+    flows.child_retried(flows.parent_of(failed.parent), failed.key)
+  end
+  if flows.awaits_children(failed.key) then
+    lists.await_children(queue, id)
+  else
+    lists.enqueue(queue, id, failed.priority, false, "failed")
+  end
+end
+
+local function operate_on(queue, id)
+  if not job.exists(queue.prefix .. id) then
+    return not_found
+  end
+  local operation, state = request.operation, job.state(queue, id)
+  local shown = (state == "wait" or state == "prioritized") and "waiting" or state
+  if shown ~= (request.only or shown) or (operation == "cancel" and job.is_finished(state))
+      or (operation == "retry" and state ~= "failed") or (operation == "remove" and state == "active") then
+    return wrong_state
+  end
+  if operation == "retry" then
+    retry(queue, id)
+  elseif is_next_turn(queue, id) then
+    return next_turn
+  elseif state == "active" then
+    job.doom(queue, id, "cancelled", true)
+  elseif operation == "cancel" then
+    job.unlist(queue, id, state)
+    ending.fail(job.load(queue, id), "cancelled", shown)
+  else
+    job.unlist(queue, id, state)
+    ending.remove(queue, id, state)
+  end
+  return done
+end
+
+return (base.once(function()
+  local queue, statuses = lists.open(request.queue), {}
+  for index = 3, #ARGV do
+    statuses[index - 2] = operate_on(queue, ARGV[index])
+  end
+  lists.close_all()
+  return statuses
+end))

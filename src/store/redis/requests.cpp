@@ -1,0 +1,209 @@
+#include "store/redis/requests.hpp"
+
+#include <algorithm>
+
+#include <boost/json/serialize.hpp>
+#include <fmt/core.h>
+
+#include "jobs/options_json.hpp"
+
+namespace holdfast::detail::redis {
+namespace {
+
+namespace json = boost::json;
+
+json::object& new_entry(json::object& owner, std::string_view name) {
+    return ScriptCall::list(owner, name).emplace_back(nullptr).emplace_object();
+}
+
+/// In Lua a missing member is false, and a zero is not.
+template <class T>
+void put_if(json::object& object, std::string_view name, const T& value) {
+    if (value != T{}) {
+        object[name] = value;
+    }
+}
+
+template <class T>
+void put_if(json::object& object, std::string_view name, const std::optional<T>& value) {
+    if (value) {
+        object[name] = *value;
+    }
+}
+
+bool alike(const NewJob& left, const NewJob& right) {
+    return left.spec.opts.id.empty() && left.options == right.options && left.spec.name == right.spec.name &&
+           left.queue == right.queue && left.parent == right.parent;
+}
+
+void describe_parent(const Keyspace& keyspace, json::object& spec, const NewJob& job) {
+    const std::string queue_key = fmt::format("{}:{}", keyspace.prefix(), job.parent->queue);
+    json::object link({{"id", job.parent->id}, {"queueKey", queue_key}}, spec.storage());
+    put_if(link, failure_flag(job.spec.opts.on_failure), job.spec.opts.on_failure != OnFailure::block_parent);
+    spec["parent"] = json::serialize(link);
+    put_if(spec, "closes", job.closes_parent);
+}
+
+void describe_job(const Keyspace& keyspace, json::object& spec, const NewJob& job) {
+    const JobOptions& options = job.spec.opts;
+    spec["queue"] = keyspace.queue_keys(job.queue);
+    spec["name"] = job.spec.name;
+    spec["opts"] = job.options;
+    put_if(spec, "id", options.id);
+    put_if(spec, "delay", options.delay.count());
+    put_if(spec, "priority", options.priority);
+    put_if(spec, "lifo", options.lifo);
+    put_if(spec, "opens", job.opens);
+    if (job.parent) {
+        describe_parent(keyspace, spec, job);
+    }
+    if (const auto& deduplication = options.deduplication) {
+        json::object& rule = spec["dedup"].emplace_object();
+        rule["id"] = deduplication->id;
+        put_if(rule, "ttl", deduplication->ttl.value_or(Duration{}).count());
+        put_if(rule, "extend", deduplication->extend);
+        put_if(rule, "replace", deduplication->replace);
+        put_if(rule, "keepLastIfActive", deduplication->keep_last_if_active);
+    }
+}
+
+/// A settlement, apart from its text.
+struct Shape {
+    std::string_view kind{};
+    Duration delay{};
+    Retention keep{};
+    bool uses_attempt = false;
+    bool counted = false;
+
+    bool operator==(const Shape&) const = default;
+};
+
+struct ShapeOf {
+    using Split = std::pair<Shape, std::string_view>;
+
+    Split operator()(const Continue& /*settlement*/) const { return {}; }
+    Split operator()(const Complete& done) const {
+        return {{.kind = "complete", .keep = done.keep}, done.result};
+    }
+    Split operator()(const Fail& failed) const {
+        return {{.kind = "fail", .keep = failed.keep, .uses_attempt = failed.uses_attempt}, failed.reason};
+    }
+    Split operator()(const Retry& retry) const {
+        return {{.kind = "retry", .delay = retry.delay}, retry.reason};
+    }
+    Split operator()(const Postpone& later) const {
+        return {{.kind = "postpone", .delay = later.delay, .counted = later.counted}, ""};
+    }
+    Split operator()(const HandBack& /*settlement*/) const { return {{.kind = "hand back"}, ""}; }
+    Split operator()(const AwaitChildren& /*settlement*/) const { return {{.kind = "await"}, ""}; }
+};
+
+void describe_group(json::object& group, const std::string& client, const Lease& lease, const Shape& shape) {
+    group["queue"] = lease.queue;
+    group["token"] = token_text(client, lease.token);
+    group["attempts"] = std::to_string((lease.handle / 2) + 1);
+    group["delay"] = shape.delay.count();
+    put_if(group, "linked", lease.handle % 2 == 1);
+    put_if(group, "kind", shape.kind);
+    put_if(group, "uses_attempt", shape.uses_attempt);
+    put_if(group, "counted", shape.counted);
+    if (shape.keep != Retention{}) {
+        json::object& keep = group["keep"].emplace_object();
+        put_if(keep, "count", shape.keep.count);
+        if (shape.keep.age) {
+            keep["age"] = shape.keep.age->count();
+        }
+    }
+}
+
+void describe_changes(const Keyspace& keyspace, ScriptCall& call, json::object& out, const Changes& changes) {
+    put_if(out, "checkpoint", changes.checkpoint);
+    put_if(out, "progress", changes.progress);
+    put_if(out, "keep_logs", changes.keep_logs);
+    put_if(out, "spawns",
+           std::ranges::any_of(changes.follow_ups, [](const NewJob& job) { return job.parent.has_value(); }));
+    if (const auto& cursor = changes.cursor) {
+        out["cursor"] = {{"space", cursor->partition.space},
+                         {"key", cursor->partition.key},
+                         {"value", cursor->value},
+                         {"version", cursor->read_version}};
+    }
+    if (changes.data) {
+        out["data"] = call.add_text(*changes.data);
+    }
+    for (const std::string& line : changes.logs) {
+        ScriptCall::list(out, "logs").emplace_back(line);
+        out["most_logs"] = limits::log_lines;
+    }
+    for (const std::string& piece : changes.output) {
+        ScriptCall::list(out, "output").emplace_back(call.add_text(piece));
+    }
+    put_jobs(keyspace, call, out, "follow_ups", changes.follow_ups);
+}
+
+}  // namespace
+
+std::string token_text(const std::string& client, std::uint64_t token) {
+    return fmt::format("{}:{}", client, token);
+}
+
+std::vector<std::size_t> put_jobs(const Keyspace& keyspace, ScriptCall& call, json::object& owner,
+                                  std::string_view name, std::span<const NewJob> jobs) {
+    std::vector<std::size_t> counts;
+    for (std::size_t first = 0; first < jobs.size(); first += counts.back()) {
+        json::object& spec = new_entry(owner, name);
+        describe_job(keyspace, spec, jobs[first]);
+        spec["at"] = call.add_text(jobs[first].spec.data);
+        std::size_t& count = counts.emplace_back(1);
+        for (; first + count < jobs.size() && alike(jobs[first], jobs[first + count]); ++count) {
+            call.add_text(jobs[first + count].spec.data);
+        }
+        spec["count"] = count;
+    }
+    return counts;
+}
+
+void put_writes(const Keyspace& keyspace, ScriptCall& call, const std::string& client,
+                std::span<const JobWrite> writes) {
+    const JobWrite* leader = nullptr;
+    Shape leader_shape;
+    std::int64_t* count = nullptr;
+    for (const JobWrite& write : writes) {
+        const auto [shape, text] = std::visit(ShapeOf{}, write.settlement);
+        const Lease& lease = write.lease;
+        const std::size_t at = call.add_text(lease.id);
+        call.add_text(text);
+        if (leader && !leader->changes && !write.changes && shape == leader_shape &&
+            lease.token == leader->lease.token && lease.queue == leader->lease.queue &&
+            lease.handle == leader->lease.handle) {
+            ++*count;
+            continue;
+        }
+        json::object& group = new_entry(call.request, "writes");
+        describe_group(group, client, lease, shape);
+        group["at"] = at;
+        if (write.changes) {
+            describe_changes(keyspace, call, group["changes"].emplace_object(), *write.changes);
+        }
+        count = &(group["count"].emplace_int64() = 1);
+        leader = &write;
+        leader_shape = shape;
+    }
+}
+
+void put_renewals(ScriptCall& call, const std::string& client, std::span<const Lease> leases) {
+    const Lease* leader = nullptr;
+    json::array* ids = nullptr;
+    for (const Lease& lease : leases) {
+        if (leader == nullptr || lease.token != leader->token || lease.queue != leader->queue) {
+            json::object& group = new_entry(call.request, "renewals");
+            group["queue"] = lease.queue;
+            group["token"] = token_text(client, lease.token);
+            ids = &group["ids"].emplace_array();
+            leader = &lease;
+        }
+        ids->emplace_back(lease.id);
+    }
+}
+
+}  // namespace holdfast::detail::redis

@@ -1,0 +1,181 @@
+#include "store/redis/session.hpp"
+
+#include <algorithm>
+
+#include "core/catching.hpp"
+#include "core/random.hpp"
+#include "core/sleep.hpp"
+#include "core/text.hpp"
+#include "store/redis/requests.hpp"
+
+namespace holdfast::detail::redis {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// A turn's id is "repeat:SCHEDULE:DUE".
+std::optional<std::string> schedule_of(std::string_view id) {
+    constexpr std::string_view prefix = "repeat:";
+    const auto end = id.rfind(':');
+    return id.starts_with(prefix) && end > prefix.size()
+               ? std::optional<std::string>(id.substr(prefix.size(), end - prefix.size()))
+               : std::nullopt;
+}
+
+Claim read_claim(const Value& described, std::size_t at, Lease lease) {
+    lease.id = described[at].text();
+    Claim claim{.lease = std::move(lease),
+                .name = std::string(described[at + 1].text()),
+                .data = std::string(described[at + 2].text()),
+                .options = described[at + 3].optional_text().value_or("{}"),
+                .foreign = true};
+    claim.schedule = schedule_of(claim.lease.id);
+    // A job with a custom id can be adopted by a parent while it runs.
+    bool linked = !parse_number<std::uint64_t>(claim.lease.id);
+    if (const Value facts = described[at + 4]; !facts.is_nil()) {
+        linked = linked || facts[0].number() == 1;
+        claim.doom = facts[1].optional_text();
+        claim.attempts_made = facts[2].count<std::uint32_t>();
+        claim.earlier_attempts = facts[3].count<std::uint32_t>();
+        claim.postponements = facts[4].count<std::uint32_t>();
+        claim.checkpoint = facts[5].optional_text();
+        claim.cursor_version = facts[6].count<std::uint64_t>();
+        claim.cursor = facts[7].optional_text();
+    }
+    claim.lease.handle = lease_handle(claim.attempts_made, linked);
+    return claim;
+}
+
+}  // namespace
+
+RedisSession::RedisSession(Keyspace& keyspace, SessionOptions options)
+    : keyspace_(keyspace), options_(std::move(options)), sequence_{.client = random_id().substr(0, 16)} {
+    for (const std::string& queue : options_.queues) {
+        keyspace.check_placement(options_.queues.front(), queue, {});
+        queue_keys_.push_back(keyspace.queue_keys(queue));
+    }
+}
+
+RedisSession::~RedisSession() {
+    // If Redis is not answering, the saved reply is left to expire.
+    if (answered_ && sequence_.number > 0) {
+        const std::string key = sequence_.reply_key(queue_keys_.front());
+        Link::Try attempt{.deadline = std::chrono::steady_clock::now() + 200ms};
+        std::ignore =
+            keyspace_.link.try_once(keyspace_.link.slot_of(key), {"PEXPIRE", key, "60000"}, attempt);
+    }
+}
+
+void RedisSession::describe(QueueCall& call, const Exchange& request) {
+    boost::json::object& out = call.request;
+    sequence_.stamp(call, queue_keys_.front(), 24h);
+    out["queues"] = boost::json::array(queue_keys_.begin(), queue_keys_.end(), out.storage());
+    out["cursors"] = keyspace_.cursors_key("");
+    out["client"] = sequence_.client;
+    out["token"] = token_text(sequence_.client, sequence_.number);
+    out["lease"] = std::to_string(options_.lease.count());
+    out["slots"] = request.slots;
+    out["held"] = request.held;
+    out["most"] = batch_size();
+    out["first_queue"] = request.first_queue;
+    if (options_.alone_after_crashes) {
+        out["alone_after"] = *options_.alone_after_crashes;
+    }
+    if (options_.metric_minutes > 0) {
+        out["metric_minutes"] = options_.metric_minutes;
+    }
+    if (request.reclaim == Exchange::Reclaim::expired) {
+        out["reclaim_turn"] = reclaim_turn_++;
+        out["crashed_reason"] = crashed_reason;
+    }
+    put_writes(keyspace_, call, sequence_.client, request.writes);
+    put_renewals(call, sequence_.client, request.renewals);
+}
+
+Result<ExchangeReply> RedisSession::exchange(const Exchange& request) {
+    return catching([&] {
+        sequence_.number += std::exchange(answered_, false) ? 1U : 0U;
+        const bool has_changes = std::ranges::any_of(
+            request.writes, [](const JobWrite& write) { return write.changes.has_value(); });
+        QueueCall call(keyspace_, "exchange", request.grows() ? Effect::grows : Effect::changes,
+                       options_.queues.front());
+        describe(call, request);
+        // A handler goes on from a checkpoint as from a fact, so the jobs that came with it must outlive a
+        // failover.
+        Link::Try attempt{.replicate = has_changes};
+        ExchangeReply reply = read_reply(keyspace_.link.try_once(call, attempt).value());
+        if (reply.writes.size() != request.writes.size() || reply.renewed.size() != request.renewals.size()) {
+            throw BadResult(Error::permanent("Redis answered another request than the one that was sent"));
+        }
+        answered_ = true;
+        return reply;
+    });
+}
+
+ExchangeReply RedisSession::read_reply(const Value& reply) const {
+    ExchangeReply read{.more = reply[4].number() == 1};
+    for (const char status : reply[0].text()) {
+        read.writes.push_back(static_cast<WriteStatus>(status - '0'));
+    }
+    for (const char renewed : reply[1].text()) {
+        read.renewed.push_back(renewed == '1');
+    }
+    constexpr std::size_t values_per_claim = 5;
+    for (std::size_t index = 0; index < reply[2].size(); ++index) {
+        const Lease lease{.queue = reply[2][index][0].count<std::size_t>(), .token = sequence_.number};
+        const Value described = reply[2][index][1];
+        read.claims.reserve(read.claims.size() + (described.size() / values_per_claim));
+        for (std::size_t at = 0; at < described.size(); at += values_per_claim) {
+            read.claims.emplace_back(read_claim(described, at, lease)).alone = reply[5].number() == 1;
+        }
+    }
+    for (std::size_t index = 0; index < reply[3].size(); ++index) {
+        const Value doomed = reply[3][index];
+        read.doomed.push_back({.queue = doomed[0].count<std::size_t>(),
+                               .id = std::string(doomed[1].text()),
+                               .token = doomed[2].count<std::uint64_t>()});
+    }
+    if (!reply[6].is_nil()) {
+        read.next_due = Duration{reply[6].number()};
+    }
+    if (!reply[7].is_nil()) {
+        read.wants_idle_worker = reply[7].count<std::size_t>();
+    }
+    return read;
+}
+
+bool RedisSession::pop_marker(const std::stop_token& stop) {
+    Link& link = keyspace_.link;
+    if (!watch_) {
+        watch_ = link.nodes().connect(link.slot_of(queue_keys_.front()), link.patience(), stop);
+        // BullMQ lists a queue's workers by this name. A server that has no CLIENT refuses it, which does no
+        // harm.
+        watch_->send(Words{"CLIENT", "SETNAME", keyspace_.prefix() + ':' + to_base64(options_.queues.front())}
+                         .command(),
+                     link.patience(), stop);
+        std::ignore = watch_->receive(link.patience(), stop);
+    }
+    Words pop{"BZPOPMIN"};
+    for (const std::string& queue : queue_keys_) {
+        pop.add(queue + "marker");
+    }
+    watch_->send(pop.add("5").command(), link.patience(), stop);
+    const Reply marker = watch_->receive(link.patience() + 5s, stop);
+    if (marker.error()) {
+        throw BadResult(Error::transient(std::string(*marker.error())));
+    }
+    return !marker.is_nil();
+}
+
+void RedisSession::wait_for_work(const std::stop_token& stop) {
+    // The worker's own calls report an outage, and look for work while this cannot.
+    for (Result<bool> popped = false; popped != true && !stop.stop_requested();) {
+        popped = catching([&] { return pop_marker(stop); });
+        if (!popped) {
+            watch_.reset();
+            sleep_unless_stopped(Backoff{.delay = 500ms, .jitter = 0.5}.after(1, random_fraction()), stop);
+        }
+    }
+}
+
+}  // namespace holdfast::detail::redis

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "store/redis/keyspace.hpp"
+
+namespace holdfast::detail::redis {
+
+class RedisSession final : public Session {
+public:
+    /// Throws BadResult.
+    RedisSession(Keyspace& keyspace, SessionOptions options);
+    ~RedisSession() override;
+
+    [[nodiscard]] Result<ExchangeReply> exchange(const Exchange& request) override;
+    void wait_for_work(const std::stop_token& stop) override;
+    /// So that one script blocks Redis for a few milliseconds at most.
+    [[nodiscard]] std::size_t batch_size() const override { return 250; }
+
+private:
+    void describe(QueueCall& call, const Exchange& request);
+    [[nodiscard]] ExchangeReply read_reply(const Value& reply) const;
+    [[nodiscard]] bool pop_marker(const std::stop_token& stop);
+
+    Keyspace& keyspace_;
+    const SessionOptions options_;
+    std::vector<std::string> queue_keys_;
+    /// A request's number is also the token of the claims that it makes.
+    Sequence sequence_;
+    bool answered_ = true;
+    std::uint64_t reclaim_turn_ = 0;
+    /// Only `wait_for_work` uses it.
+    std::unique_ptr<Connection> watch_;
+};
+
+}  // namespace holdfast::detail::redis
