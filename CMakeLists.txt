@@ -21,6 +21,9 @@ include(cmake/module.cmake)
 
 # Each module depends only on those before it.
 add_subdirectory(src/core)
+add_subdirectory(src/policy)
+add_subdirectory(src/http)
+add_subdirectory(src/ops)
 
 include(cmake/install.cmake)
 

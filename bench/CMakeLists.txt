@@ -8,3 +8,6 @@ function(holdfast_measurement kind file)
   add_executable(${kind}-${name} EXCLUDE_FROM_ALL ${file})
   target_link_libraries(${kind}-${name} PRIVATE holdfast_bench_support ${ARGN})
 endfunction()
+
+find_package(benchmark REQUIRED)
+include(policy.cmake)

@@ -12,3 +12,6 @@ function(holdfast_test name)
 endfunction()
 
 add_subdirectory(core)
+add_subdirectory(policy)
+add_subdirectory(http)
+add_subdirectory(ops)
