@@ -7,7 +7,7 @@
 namespace holdfast {
 
 Error Error::within(std::string_view context) const {
-    return {kind, fmt::format("{}: {}", context, message), code, retry_after};
+    return {kind, fmt::format("{}: {}", context, message), code, retry_after, retried};
 }
 
 std::string_view to_string(ErrorKind kind) {

@@ -26,8 +26,11 @@ enum class ErrorCode {
     not_found,
     conflict,  ///< The thing's present state does not allow the call.
     timed_out,
-    job_lost,    ///< The job is no longer this worker's. Nothing was written.
-    job_failed,  ///< The job that was waited for has failed.
+    rate_limited,  ///< The caller has used up its rate.
+    overloaded,    ///< There is no room for more work.
+    circuit_open,  ///< The dependency is known to be failing.
+    job_lost,      ///< The job is no longer this worker's. Nothing was written.
+    job_failed,    ///< The job that was waited for has failed.
     store_full,
 };
 
@@ -37,6 +40,8 @@ struct Error {
     ErrorCode code = ErrorCode::other;
     /// For `throttled` and `refused`: how long to wait, or zero if that is not known.
     Duration retry_after{};
+    /// A layer below has done all the quick retrying that is wise, so a pipeline above must add none.
+    bool retried = false;
 
     [[nodiscard]] static Error transient(std::string text) { return {ErrorKind::transient, std::move(text)}; }
     [[nodiscard]] static Error permanent(std::string text) { return {ErrorKind::permanent, std::move(text)}; }
