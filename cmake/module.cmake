@@ -12,3 +12,13 @@ function(holdfast_module name)
   target_link_libraries(holdfast_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
   install(TARGETS holdfast_${name} EXPORT holdfast)
 endfunction()
+
+# holdfast_units(NAME LIST…) compiles the sources in each named list as one translation unit, in every build.
+function(holdfast_units name)
+  if(NOT CMAKE_UNITY_BUILD)
+    set_target_properties(holdfast_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+    foreach(list ${ARGN})
+      set_source_files_properties(${${list}} PROPERTIES UNITY_GROUP ${list})
+    endforeach()
+  endif()
+endfunction()
