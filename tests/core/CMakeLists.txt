@@ -1,1 +1,3 @@
-holdfast_test(core SOURCES backoff_test.cpp log_test.cpp text_test.cpp units_test.cpp LINK holdfast::core)
+holdfast_test(core
+  SOURCES backoff_test.cpp deadline_test.cpp log_test.cpp metrics_test.cpp text_test.cpp units_test.cpp
+  LINK holdfast::core)

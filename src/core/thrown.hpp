@@ -1,0 +1,23 @@
+#pragma once
+
+#include <exception>
+
+#include <holdfast/core/result.hpp>
+
+namespace holdfast {
+
+/// The exception being handled, as an Error. Nobody knows how far code that threw had got, unless it threw a
+/// BadResult.
+[[nodiscard, gnu::cold, gnu::noinline]] inline Error current_error() {
+    try {
+        throw;
+    } catch (const BadResult& thrown) {
+        return thrown.error();
+    } catch (const std::exception& thrown) {
+        return Error::unknown_outcome(thrown.what());
+    } catch (...) {
+        return Error::unknown_outcome("something that is not an exception was thrown");
+    }
+}
+
+}  // namespace holdfast
