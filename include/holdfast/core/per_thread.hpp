@@ -9,7 +9,7 @@ namespace holdfast::detail {
 /// Up to this many threads at a time own a slot each. All others share the slot of this number.
 inline constexpr unsigned shared_slot = 16;
 inline constexpr unsigned no_slot = shared_slot + 1;
-inline constinit thread_local unsigned slot_of_this_thread = no_slot;
+[[gnu::tls_model("initial-exec")]] inline constinit thread_local unsigned slot_of_this_thread = no_slot;
 
 unsigned claim_thread_slot();
 

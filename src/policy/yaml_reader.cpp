@@ -1,0 +1,142 @@
+#include "policy/yaml_reader.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <numeric>
+#include <set>
+
+#include <fmt/format.h>
+
+#include <holdfast/core/units.hpp>
+
+#include "core/text.hpp"
+#include "core/try.hpp"
+
+namespace holdfast::policy {
+namespace {
+
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+    const auto lower = [](char letter) { return std::tolower(static_cast<unsigned char>(letter)); };
+    std::vector<std::size_t> row(to.size() + 1);
+    std::iota(row.begin(), row.end(), 0);
+    for (const char letter : from) {
+        std::size_t diagonal = row[0]++;
+        for (std::size_t column = 1; column < row.size(); ++column) {
+            const std::size_t replaced = diagonal + (lower(letter) == lower(to[column - 1]) ? 0 : 1);
+            diagonal = std::exchange(row[column], std::min({replaced, row[column] + 1, row[column - 1] + 1}));
+        }
+    }
+    return row.back();
+}
+
+}  // namespace
+
+std::string_view nearest_name(std::string_view text, std::span<const std::string_view> names) {
+    // A longer or shorter spelling of a name is nearer than any other name.
+    const auto distance = [start = text.substr(0, 64)](std::string_view name) {
+        return std::pair(!start.starts_with(name) && !name.starts_with(start), edit_distance(start, name));
+    };
+    return *std::ranges::min_element(names, {}, distance);
+}
+
+Result<Setting> Setting::parse(std::string_view yaml, std::string_view file_name) {
+    const auto file = std::make_shared<File>(File{.name = printable(file_name, 1000)});
+    try {
+        std::vector<YAML::Node> documents = YAML::LoadAll(std::string(yaml));
+        const auto filled = [](const YAML::Node& document) { return !document.IsNull(); };
+        const auto first = std::ranges::find_if(documents, filled);
+        if (first == documents.end()) {
+            return Setting(file, "", 1, {});
+        }
+        if (const auto second = std::find_if(first + 1, documents.end(), filled); second != documents.end()) {
+            return fail(
+                Setting(file, "", second->Mark().line + 1, {}).error("only one YAML document is allowed"));
+        }
+        return Setting(file, "", first->Mark().line + 1, *first);
+    } catch (const YAML::Exception& thrown) {
+        return fail(Setting(file, "", thrown.mark.line + 1, {}).error("not YAML: " + printable(thrown.msg)));
+    }
+}
+
+std::string Setting::place() const {
+    return fmt::format("{}:{}", file_->name, line_);
+}
+
+Error Setting::error(std::string_view what) const {
+    const Error error = Error::invalid_input(std::string(what));
+    return (key_.empty() ? error : error.within(printable(key_))).within(place());
+}
+
+Result<> Setting::placed(const Result<>& result) const {
+    return result ? result : fail(error(result.error().message));
+}
+
+Setting Setting::child(std::string key, const YAML::Node& at, const YAML::Node& node) const {
+    return {file_, std::move(key), at.Mark().line + 1, node};
+}
+
+Result<std::vector<Setting>> Setting::own_entries() const {
+    if (!node_->IsMap() && !node_->IsNull()) {
+        return fail(error("expected 'key: value' lines here"));
+    }
+    if (node_->size() >= file_->entries_left) {
+        return fail(error("the file has too many entries once its aliases are expanded"));
+    }
+    file_->entries_left -= node_->size() + 1;
+    std::vector<Setting> found;
+    std::set<std::string> seen;
+    for (const auto& entry : *node_) {
+        found.push_back(child(entry.first.Scalar(), entry.first, entry.second));
+        if (found.back().key_.empty() || !seen.insert(found.back().key_).second) {
+            return fail(found.back().error(found.back().key_.empty() ? "a key must be text" : "given twice"));
+        }
+    }
+    return found;
+}
+
+Result<std::vector<Setting>> Setting::entries() const {
+    std::vector<Setting> found;
+    std::set<std::string> seen;
+    // A mapping's own keys win over merged ones, and earlier merges over later ones.
+    for (std::vector<Setting> pending{*this}; !pending.empty();) {
+        std::vector<Setting> own = HOLDFAST_TRY(pending.back().own_entries());
+        pending.pop_back();
+        for (Setting& entry : own) {
+            if (entry.key_ != "<<") {
+                if (seen.insert(entry.key_).second) {
+                    found.push_back(std::move(entry));
+                }
+            } else if (entry.node_->IsSequence()) {
+                for (std::size_t index = entry.node_->size(); index > 0; --index) {
+                    pending.push_back({file_, entry.key_, entry.line_, (*entry.node_)[index - 1]});
+                }
+            } else {
+                pending.push_back(std::move(entry));
+            }
+        }
+        if (pending.size() > 1000) {
+            return fail(error("too many mappings are merged here"));
+        }
+    }
+    return found;
+}
+
+Result<> Setting::read(std::initializer_list<Key> keys) const {
+    const std::vector<Setting> given = HOLDFAST_TRY(entries());
+    std::vector<std::string_view> names;
+    std::ranges::transform(keys, std::back_inserter(names), &Key::name);
+    for (const Setting& entry : given) {
+        if (std::ranges::find(names, entry.key_) == names.end()) {
+            return fail(
+                entry.error(fmt::format("unknown key; did you mean '{}'?", nearest_name(entry.key_, names))));
+        }
+    }
+    for (const Key& wanted : keys) {
+        if (const auto entry = std::ranges::find(given, wanted.name, &Setting::key_); entry != given.end()) {
+            HOLDFAST_TRY(wanted.read(*entry));
+        }
+    }
+    return {};
+}
+
+}  // namespace holdfast::policy
