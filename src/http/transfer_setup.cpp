@@ -1,0 +1,90 @@
+// How a request becomes libcurl's options.
+
+#include <fmt/core.h>
+
+#include "core/text.hpp"
+#include "core/try.hpp"
+#include "http/syntax.hpp"
+#include "http/transfer.hpp"
+#include "http/url.hpp"
+
+namespace holdfast::http {
+
+Result<> Transfer::prepare() {
+    authority_ = HOLDFAST_TRY(parse_http_url(request_.url)).authority();
+    HOLDFAST_TRY(validate_headers(request_.headers));
+    if (!is_token(request_.method)) {
+        return fail(
+            Error::invalid_input(fmt::format("'{}' is not an HTTP method", printable(request_.method))));
+    }
+    if (request_.source && !request_.body.empty()) {
+        return fail(Error::invalid_input("a request has either a body or a source, not both"));
+    }
+    set_connection();
+    set_message();
+    set_callbacks();
+    return accepted_ ? Result<>() : fail(Error::permanent("libcurl does not accept the request's settings"));
+}
+
+void Transfer::set_connection() {
+    set(CURLOPT_URL, request_.url.c_str());
+    set(CURLOPT_PATH_AS_IS, 1L);
+    set(CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_1});
+    set(CURLOPT_NOSIGNAL, 1L);
+    // Otherwise giving a request up would wait for its name lookup to end.
+    set(CURLOPT_QUICK_EXIT, 1L);
+    set(CURLOPT_CONNECTTIMEOUT_MS, long{options_.connect_timeout.count()});
+    // Below most servers' idle timeout, as a connection closed just as it is reused is an unknown outcome.
+    set(CURLOPT_MAXAGE_CONN, 4L);
+    set(CURLOPT_BUFFERSIZE, static_cast<long>(options_.buffer_bytes));
+    set(CURLOPT_UPLOAD_BUFFERSIZE, static_cast<long>(options_.buffer_bytes));
+    set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+    set(CURLOPT_ERRORBUFFER, reason_.data());
+    if (options_.proxy) {
+        set(CURLOPT_PROXY, options_.proxy->c_str());
+        set(CURLOPT_NOPROXY, "");
+    }
+    if (!options_.ca_file.empty()) {
+        set(CURLOPT_CAINFO, options_.ca_file.c_str());
+        set(CURLOPT_CAPATH, static_cast<const char*>(nullptr));
+    }
+}
+
+void Transfer::add_header(const std::string& line) {
+    curl_slist* longer = curl_slist_append(headers_.get(), line.c_str());
+    accepted_ = accepted_ && longer != nullptr;
+    if (!headers_) {
+        headers_.reset(longer);
+    }
+}
+
+void Transfer::set_message() {
+    const std::string& method = request_.method;
+    if (method == "HEAD") {
+        set(CURLOPT_NOBODY, 1L);
+    } else if (request_.source || !request_.body.empty() || method == "POST" || method == "PUT" ||
+               method == "PATCH") {
+        const auto size = request_.source ? request_.source_size : request_.body.size();
+        set(CURLOPT_UPLOAD, 1L);
+        set(CURLOPT_INFILESIZE_LARGE, size ? static_cast<curl_off_t>(*size) : curl_off_t{-1});
+    }
+    set(CURLOPT_CUSTOMREQUEST, method.c_str());
+
+    // To libcurl, "Name;" is a header with no value, and "Name:" removes one that it would add.
+    for (const Header& header : request_.headers) {
+        if (!is_framing(header)) {
+            add_header(trim(header.value).empty() ? header.name + ";" : header.name + ": " + header.value);
+        }
+    }
+    for (const char* name : {"Accept", "Expect"}) {
+        if (!find_header(request_.headers, name)) {
+            add_header(fmt::format("{}:", name));
+        }
+    }
+    if (request_.deadline.is_set() && !find_header(request_.headers, time_left_header)) {
+        add_header(fmt::format("{}: {}", time_left_header, budget_.count()));
+    }
+    set(CURLOPT_HTTPHEADER, headers_.get());
+}
+
+}  // namespace holdfast::http

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include <holdfast/core/result.hpp>
+
+namespace holdfast::http {
+
+/// The parts of a URL that are safe to show, and its path.
+struct Url {
+    std::string scheme;
+    /// An IPv6 address keeps its brackets.
+    std::string host;
+    /// Empty if it is not given.
+    std::string port;
+    std::string path;
+
+    [[nodiscard]] std::string authority() const { return port.empty() ? host : host + ":" + port; }
+};
+
+/// Its errors do not repeat `text`, which may hold a password or a signature.
+[[nodiscard]] Result<Url> parse_url(const std::string& text);
+[[nodiscard]] Result<Url> parse_http_url(const std::string& text);
+
+[[nodiscard]] std::string percent_decode(std::string_view text);
+
+}  // namespace holdfast::http

@@ -1,0 +1,59 @@
+#include <array>
+
+#include <fmt/format.h>
+#include <openssl/sha.h>
+
+#include <holdfast/http/problem.hpp>
+#include <holdfast/http/webhook.hpp>
+
+#include "core/try.hpp"
+#include "http/url.hpp"
+
+namespace holdfast::http {
+
+std::string idempotency_key(const Delivery& delivery) {
+    // The lengths keep "a" + "bc" apart from "ab" + "c".
+    std::string identity = std::to_string(delivery.created.time_since_epoch().count());
+    for (const std::string_view part : {delivery.store_id, delivery.queue, delivery.job_id}) {
+        identity += fmt::format(":{}:{}", part.size(), part);
+    }
+    std::array<unsigned char, SHA256_DIGEST_LENGTH> hash{};
+    SHA256(reinterpret_cast<const unsigned char*>(identity.data()), identity.size(), hash.data());
+    return fmt::format("\"{:02x}\"", fmt::join(hash.begin(), hash.begin() + 16, ""));
+}
+
+Result<Webhook> Webhook::create(std::string url, Headers headers, ClientOptions options) {
+    HOLDFAST_TRY(parse_http_url(url));
+    HOLDFAST_TRY(validate_headers(headers));
+    return Webhook(std::move(url), std::move(headers), HOLDFAST_TRY(Client::create(std::move(options))));
+}
+
+Result<std::string> Webhook::deliver(const Delivery& delivery) const {
+    if (delivery.store_id.empty()) {
+        return fail(Error::invalid_input("a delivery needs its store's id, to make its key unique"));
+    }
+    Request request{.method = "POST",
+                    .url = url_,
+                    .headers = {{"Content-Type", "application/json"},
+                                {"Idempotency-Key", idempotency_key(delivery)},
+                                {"Holdfast-Queue", header_text(delivery.queue)},
+                                {"Holdfast-Job-Id", header_text(delivery.job_id)},
+                                {"Holdfast-Job-Name", header_text(delivery.name)},
+                                {"Holdfast-Attempt", std::to_string(delivery.attempt)}},
+                    .body = delivery.payload,
+                    .deadline = delivery.deadline,
+                    .stop = delivery.stop};
+    request.headers.insert(request.headers.end(), headers_.begin(), headers_.end());
+    auto reply = client_.send(request);
+    const bool still_running = reply && reply->status == 409;
+    reply = std::move(reply).and_then(expect_success);
+    if (reply) {
+        return std::move(reply->body);
+    }
+    if (still_running || reply.error().kind == ErrorKind::unknown_outcome) {
+        reply.error().kind = ErrorKind::transient;
+    }
+    return fail(std::move(reply).error());
+}
+
+}  // namespace holdfast::http
