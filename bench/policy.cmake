@@ -1,0 +1,1 @@
+holdfast_measurement(bench policy.cpp holdfast::policy)
