@@ -41,9 +41,9 @@ Process::Process(std::vector<std::string> command, const ProcessOptions& options
     const FileDescriptor in = open_file("in");
     const FileDescriptor out = open_file("out");
     const FileDescriptor err = open_file("err");
-    pid_ = ::fork();
+    pid_ = in && out && err ? ::fork() : -1;
     if (pid_ < 0) {
-        throw std::runtime_error("cannot fork");
+        throw std::runtime_error("cannot start a process");
     }
     if (pid_ == 0) {
         ::prctl(PR_SET_PDEATHSIG, SIGKILL);
