@@ -14,6 +14,7 @@
 #include "core/try.hpp"
 #include "http/request_reader.hpp"
 #include "http/syntax.hpp"
+#include "http/url.hpp"
 
 namespace holdfast::http {
 namespace {
@@ -122,7 +123,7 @@ void add_context(Incoming& request, const ServerOptions& options, const std::sto
     request.deadline =
         Deadline::after(std::min(left ? Duration{*left} : max_duration, options.handler_timeout));
     const std::string_view id = find_header(request.headers, correlation_header).value_or("");
-    request.correlation_id = id.empty() || id.size() > longest_id ? random_id() : id;
+    request.correlation_id = id.empty() || id.size() > longest_id ? random_id() : percent_decode(id);
     request.stop = stop;
 }
 

@@ -19,7 +19,7 @@ RequestReader::RequestReader(const Socket& socket, const ServerOptions& options)
     : socket_(socket),
       options_(options),
       storage_(std::size_t{64} << 10, '\0'),
-      unparsed_(storage_.data(), 0) {}
+      unparsed_(std::string_view(storage_).substr(0, 0)) {}
 
 RequestReader::~RequestReader() = default;
 

@@ -62,7 +62,8 @@ struct AsyncCall {
         static const auto pool =
             PoolBulkhead::create("shared rate limits", {.threads = 16, .max_queued = 10'000});
         Wakeup answered(strand);
-        auto step = pool->submit([passage, wake = answered.waker()] {
+        const std::function<void()> wake = answered.waker();
+        auto step = pool->submit([passage, wake] {
             const std::shared_ptr<void> at_end(nullptr, [&](void*) { wake(); });
             return passage->ask_store();
         });
@@ -177,15 +178,17 @@ awaitable<Ending> detail::execute_async(Pipeline pipeline, Call call, AsyncBody 
     const Policies& policies = *Policies::of(pipeline);
     const ChildCall child(call, call.parent);
     Execution execution(policies, child.get(), policies.reporter.now());
-    const AsyncCall running{asio::make_strand(co_await asio::this_coro::executor), execution, body};
-
-    asio::cancellation_slot caller = (co_await asio::this_coro::cancellation_state).slot();
-    if (caller.is_connected()) {
-        caller.assign([stop = ForwardStop{child.stop_source()}](asio::cancellation_type) { stop(); });
-    }
-    co_return co_await asio::co_spawn(
-        running.strand, running.run(),
-        asio::bind_cancellation_slot(asio::cancellation_slot(), asio::use_awaitable));
+    AsyncCall running{{}, execution, body};
+    const auto begin = [&](auto caller) {
+        if (auto slot = asio::get_associated_cancellation_slot(caller); slot.is_connected()) {
+            slot.assign([stop = ForwardStop{child.stop_source()}](asio::cancellation_type) { stop(); });
+        }
+        running.strand = asio::make_strand(asio::get_associated_executor(caller));
+        asio::co_spawn(running.strand, running.run(),
+                       asio::bind_cancellation_slot(asio::cancellation_slot(), std::move(caller)));
+    };
+    co_return co_await asio::async_initiate<const asio::use_awaitable_t<>&, void(std::exception_ptr, Ending)>(
+        begin, asio::use_awaitable);
 }
 
 }  // namespace holdfast::policy

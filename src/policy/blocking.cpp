@@ -129,7 +129,7 @@ std::optional<Error> run_guarded(detail::Body body, const Attempt& attempt, deta
 
 }  // namespace
 
-std::optional<Error> Pipeline::execute(const Call& call, detail::Body body) const {
+[[gnu::flatten]] std::optional<Error> Pipeline::execute(const Call& call, detail::Body body) const {
     if (call.parent != nullptr || attempt_on_this_thread != nullptr) {
         return run_nested(*policies_, call, body);
     }

@@ -48,21 +48,15 @@ bool Passage::pass_tripped_breaker() {
 }
 
 [[gnu::flatten]] Result<std::chrono::nanoseconds> Passage::reserve_token() const {
-    TokenClaim claim{.deadline = {execution_.deadline().time(), policies_.reporter.clock()}};
-    switch (policies_.options.rate_limit->key) {
-        case RateLimitOptions::Key::none:
-            break;
-        case RateLimitOptions::Key::tenant:
-            claim.key = call_.tenant;
-            break;
-        case RateLimitOptions::Key::actor:
-            claim.key = call_.actor;
-            break;
-        case RateLimitOptions::Key::operation:
-            claim.key = call_.operation;
-            break;
+    using Key = RateLimitOptions::Key;
+    const Key key = policies_.options.rate_limit->key;
+    const Deadline deadline(execution_.deadline().time(), policies_.reporter.clock());
+    if (key == Key::none) {
+        return policies_.limiter->reserve({.deadline = deadline}, now_);
     }
-    return policies_.limiter->reserve(claim, now_);
+    const std::string_view who = key == Key::tenant ? call_.tenant : call_.actor;
+    return policies_.limiter->reserve(
+        {.key = key == Key::operation ? call_.operation : who, .deadline = deadline}, now_);
 }
 
 Passage::Step Passage::ask_store() {

@@ -65,12 +65,12 @@ TEST_F(HttpLayers, RetryInOnePlace) {
     std::atomic<int> load = 0;
     const Server sick = serve([&](const Incoming& request) -> Result<Response> {
         ++load;
-        EXPECT_EQ(request.correlation_id, "c-1");
+        EXPECT_EQ(request.correlation_id, "c 1%");
         return fail(Error::transient("down"));
     });
     const Server service = serve(layer(sick.url()));
     const Server gateway = serve(layer(service.url()));
-    EXPECT_EQ(kind_of(layer(gateway.url())({.correlation_id = "c-1"})), "throttled");
+    EXPECT_EQ(kind_of(layer(gateway.url())({.correlation_id = "c 1%"})), "throttled");
     EXPECT_EQ(load, 3);
 }
 

@@ -47,7 +47,7 @@ struct Overload {
 
 /// A server that does one request a millisecond, in order of arrival, gets three on average. A sixth are of
 /// the top class, a third of the next, and half of the last. Callers give up after 250 ms.
-[[nodiscard]] inline Overload simulate_overload(std::optional<policy::ShedOptions> shedding,
+[[nodiscard]] inline Overload simulate_overload(const std::optional<policy::ShedOptions>& shedding,
                                                 std::uint64_t seed) {
     constexpr int milliseconds = 20'000;
     constexpr int patience = 250;
