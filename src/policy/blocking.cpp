@@ -97,28 +97,40 @@ std::optional<Error> run_guarded(detail::Body body, const Attempt& attempt, deta
     return race.result();
 }
 
-[[gnu::flatten]] std::optional<Error> run_call(const Policies& policies, const Call& call,
-                                               detail::Body body) {
-    SteadyTime now = policies.reporter.now();
-    Execution execution(policies, call, now);
-    if (!execution.begin()) [[unlikely]] {
-        return execution.give_up();
+[[gnu::flatten]] std::optional<Error> run_round(Execution& execution, SteadyTime now, detail::Body body) {
+    if (execution.is_hedged()) [[unlikely]] {
+        return run_race(execution, body);
     }
-    while (true) {
-        std::optional<Error> error =
-            execution.is_hedged() ? run_race(execution, body)
-                                  : run_attempt(execution, call, execution.number(), now, body, nullptr);
-        if (!error) [[likely]] {
-            execution.succeed();
-            return std::nullopt;
-        }
+    return run_attempt(execution, execution.call(), execution.number(), now, body, nullptr);
+}
+
+[[gnu::noinline]] std::optional<Error> run_retries(Execution& execution, std::optional<Error>& error,
+                                                   detail::Body body) {
+    const Reporter& reporter = execution.policies().reporter;
+    while (error) {
         const auto delay = execution.retry_after(*std::move(error));
         if (!delay) {
             return execution.give_up();
         }
-        policies.reporter.sleep(*delay, call.stop);
-        now = policies.reporter.now();
+        reporter.sleep(*delay, execution.call().stop);
+        error = run_round(execution, reporter.now(), body);
     }
+    execution.succeed();
+    return std::nullopt;
+}
+
+[[gnu::flatten]] std::optional<Error> run_call(const Policies& policies, const Call& call,
+                                               detail::Body body) {
+    const SteadyTime now = policies.reporter.now();
+    Execution execution(policies, call, now);
+    if (!execution.begin()) [[unlikely]] {
+        return execution.give_up();
+    }
+    if (std::optional<Error> error = run_round(execution, now, body)) [[unlikely]] {
+        return run_retries(execution, error, body);
+    }
+    execution.succeed();
+    return std::nullopt;
 }
 
 [[gnu::noinline]] std::optional<Error> run_nested(const Policies& policies, const Call& call,
@@ -130,7 +142,7 @@ std::optional<Error> run_guarded(detail::Body body, const Attempt& attempt, deta
 }  // namespace
 
 [[gnu::flatten]] std::optional<Error> Pipeline::execute(const Call& call, detail::Body body) const {
-    if (call.parent != nullptr || attempt_on_this_thread != nullptr) {
+    if (call.parent != nullptr || attempt_on_this_thread != nullptr) [[unlikely]] {
         return run_nested(*policies_, call, body);
     }
     return run_call(*policies_, call, body);

@@ -43,7 +43,7 @@ struct Bulkhead::State {
         return std::ranges::any_of(piles, [](auto& pile) { return take_from(pile.value); });
     }
 
-    [[gnu::noinline]] bool search() {
+    [[gnu::noinline, gnu::cold]] bool search() {
         const Lock lock(mutex);
         if (!line.empty()) {
             return false;

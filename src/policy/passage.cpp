@@ -117,7 +117,9 @@ Deadline Passage::deadline() const {
     const SteadyTime ended = policies_.reporter.now();
     const Outcome outcome = error ? classify(attempt, *error, ended) : Outcome::success;
     policies_.durations.observe(ended - now_);
-    adaptive_.record(outcome);
+    if (policies_.adaptive) [[unlikely]] {
+        adaptive_.record(outcome);
+    }
     bulkhead_.reset();
     breaker_.record(outcome, now_, ended);
 }

@@ -37,14 +37,14 @@ public:
 
 private:
     [[nodiscard]] bool is_over() const;
-    [[nodiscard, gnu::noinline]] bool pass_tripped_breaker();
+    [[nodiscard, gnu::noinline, gnu::cold]] bool pass_tripped_breaker();
     [[nodiscard, gnu::noinline, gnu::cold]] Step refuse_as_over();
     [[nodiscard]] Result<std::chrono::nanoseconds> reserve_token() const;
     [[nodiscard]] Step after_token(Result<std::chrono::nanoseconds>&& wait);
     [[nodiscard]] Step enter_bulkhead();
     [[nodiscard, gnu::noinline]] Step enter_adaptive_limit();
-    [[nodiscard, gnu::noinline]] Outcome classify(const Attempt& attempt, Error& error,
-                                                  SteadyTime ended) const;
+    [[nodiscard, gnu::noinline, gnu::cold]] Outcome classify(const Attempt& attempt, Error& error,
+                                                             SteadyTime ended) const;
 
     Execution& execution_;
     const Policies& policies_;

@@ -141,7 +141,7 @@ Result<RateLimiter> RateLimiter::create(std::string_view dependency, RateLimitOp
 }
 
 Result<Nanoseconds> RateLimiter::reserve(const TokenClaim& claim, SteadyTime now) const {
-    if (claim.key.empty() && claim.tokens == 1 && state_->buckets.take_drawn()) {
+    if (claim.key.empty() && claim.tokens == 1 && state_->buckets.take_drawn()) [[likely]] {
         return Nanoseconds{};
     }
     // A copy made only here lets the way above keep the claim in registers.

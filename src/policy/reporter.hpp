@@ -20,7 +20,7 @@ public:
     [[nodiscard]] const std::string& dependency() const { return dependency_; }
     [[nodiscard]] const Clock& clock() const { return *environment_.clock; }
     [[nodiscard]] SteadyTime now() const {
-        if (!on_system_clock_) {
+        if (!on_system_clock_) [[unlikely]] {
             return environment_.clock->steady();
         }
         // The same reading, two calls nearer: they would be a twentieth of what a pipeline costs.

@@ -11,7 +11,7 @@ inline constexpr unsigned shared_slot = 16;
 inline constexpr unsigned no_slot = shared_slot + 1;
 [[gnu::tls_model("initial-exec")]] inline constinit thread_local unsigned slot_of_this_thread = no_slot;
 
-unsigned claim_thread_slot();
+[[gnu::cold]] unsigned claim_thread_slot();
 
 [[nodiscard]] inline unsigned thread_slot() {
     return slot_of_this_thread != no_slot ? slot_of_this_thread : claim_thread_slot();
