@@ -48,14 +48,14 @@ Result<> read_retry(const Setting& setting, RetryOptions& to) {
             to.backoff.jitter = index == 2 ? RetryOptions{}.backoff.jitter : 0;
         });
     };
-    std::string note;
+    const auto for_readers = [](const Setting&) { return Result<>(); };
     return setting.read({{"maxAttempts", into(to, to.max_attempts)},
                          {"backoff", shape},
                          {"delay", into(to, to.backoff.delay)},
                          {"maxDelay", into(to, to.backoff.cap)},
                          {"jitter", into(to, to.backoff.jitter)},
                          {"maxRetryAfter", into(to, to.max_retry_after)},
-                         {"reason", into(note)}});
+                         {"reason", for_readers}});
 }
 
 Result<> read_budget(const Setting& setting, RetryBudgetOptions& to) {

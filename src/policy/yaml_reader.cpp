@@ -29,6 +29,23 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
     return row.back();
 }
 
+/// The parser's own words do not help with a character that cannot be seen.
+std::string explain_syntax(std::string_view yaml, const YAML::Exception& thrown) {
+    const auto lines = split(yaml, '\n');
+    const auto index = static_cast<std::size_t>(thrown.mark.line);
+    const std::string_view line = index < lines.size() ? lines[index] : "";
+    if (line.substr(0, line.find_first_not_of(" \t")).find('\t') != std::string_view::npos) {
+        return "indent with spaces, not tabs";
+    }
+    if (trim(line).find('\r') != std::string_view::npos) {
+        return "end lines with LF or CRLF, not CR alone";
+    }
+    if (yaml.find(":\u00a0") != std::string_view::npos) {
+        return "a colon is followed by a no-break space; use a plain one";
+    }
+    return fmt::format("{} in '{}'", printable(thrown.msg), printable(trim(line), 60));
+}
+
 }  // namespace
 
 std::string_view nearest_name(std::string_view text, std::span<const std::string_view> names) {
@@ -54,7 +71,8 @@ Result<Setting> Setting::parse(std::string_view yaml, std::string_view file_name
         }
         return Setting(file, "", first->Mark().line + 1, *first);
     } catch (const YAML::Exception& thrown) {
-        return fail(Setting(file, "", thrown.mark.line + 1, {}).error("not YAML: " + printable(thrown.msg)));
+        return fail(
+            Setting(file, "", thrown.mark.line + 1, {}).error("not YAML: " + explain_syntax(yaml, thrown)));
     }
 }
 

@@ -50,6 +50,9 @@ TEST_F(Catalogs, NameTheFileLineAndRemedyOfAMistake) {
         {"adaptiveLimit: {min: 9, max: 3}", "the lowest limit must be from 1 to 3"},
         {"retry: &loop {<<: *loop}", "too many entries"},
         {"retry: [", "not YAML"},
+        {"timeout: 1s\n\tdeadline: 2s", "c.yaml:5: not YAML: indent with spaces"},
+        {"timeout:\u00a01s\n   deadline: 2s", "no-break space"},
+        {"timeout: 1s\r   deadline: 2s", "not CR alone"},
         {"timeout: 1s\n---\nmore: 1", "c.yaml:6: only one YAML document"}};
     for (const auto& [settings, message] : mistakes) {
         EXPECT_TRUE(is_invalid(parse(settings), message)) << settings;
