@@ -8,7 +8,7 @@ namespace holdfast {
 
 /// The exception being handled, as an Error. Nobody knows how far code that threw had got, unless it threw a
 /// BadResult.
-[[nodiscard, gnu::cold, gnu::noinline]] inline Error current_error() {
+[[nodiscard, gnu::cold, gnu::noinline]] inline Error error_of_throw() {
     try {
         throw;
     } catch (const BadResult& thrown) {

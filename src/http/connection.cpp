@@ -86,7 +86,7 @@ public:
         try {
             handler(*this);
         } catch (...) {
-            error = current_error();
+            error = error_of_throw();
             aborted_ = aborted_ || begun_;
             log(LogLevel::error, "an HTTP handler threw",
                 {{"correlation_id", request().correlation_id}, {"reason", error.message}});

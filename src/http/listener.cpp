@@ -37,7 +37,7 @@ void Listener::accept_all(const std::stop_token& stop) {
             admit(socket_.accept().value(), stop);
         } catch (...) {
             // Out of descriptors or threads, most likely. That passes as connections end.
-            log(stop.stop_requested() ? LogLevel::debug : LogLevel::warning, current_error().message);
+            log(stop.stop_requested() ? LogLevel::debug : LogLevel::warning, error_of_throw().message);
             sleep_unless_stopped(Duration{100}, stop);
         }
     }
@@ -56,7 +56,7 @@ void Listener::admit(Socket socket, const std::stop_token& stop) {
         try {
             service_.serve(socket, stop);
         } catch (...) {
-            log(LogLevel::error, "a connection failed", {{"reason", current_error().message}});
+            log(LogLevel::error, "a connection failed", {{"reason", error_of_throw().message}});
         }
         connection.ended = true;
     });

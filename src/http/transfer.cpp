@@ -17,7 +17,7 @@ bool Transfer::guarded(Step step) noexcept {
             error_ = std::move(done).error();
         }
     } catch (...) {
-        error_ = current_error();
+        error_ = error_of_throw();
     }
     // Read afterwards, so that time in a slow source or sink is not held against the server.
     last_progress_ = std::chrono::steady_clock::now();

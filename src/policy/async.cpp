@@ -102,9 +102,9 @@ struct AsyncCall {
                 asio::bind_cancellation_slot(cancel->slot(), asio::use_awaitable));
         } catch (const boost::system::system_error& thrown) {
             const bool stopped = stop.stop_requested() && thrown.code() == asio::error::operation_aborted;
-            co_return stopped ? execution.policies().reporter.stopped() : current_error();
+            co_return stopped ? execution.policies().reporter.stopped() : error_of_throw();
         } catch (...) {
-            co_return current_error();
+            co_return error_of_throw();
         }
     }
 

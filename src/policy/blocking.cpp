@@ -36,7 +36,7 @@ std::optional<Error> run_guarded(detail::Body body, const Attempt& attempt, deta
     try {
         return body.run(body.work, attempt, won);
     } catch (...) {
-        return current_error();
+        return error_of_throw();
     }
 }
 

@@ -11,8 +11,7 @@
 namespace holdfast::testing {
 
 /// The calls that reach a dependency for each request, when `failure_rate` of them fail and three layers of
-/// callers each make up to three attempts. They have no breaker, and learn from the layer below only its
-/// error.
+/// callers each make up to three attempts. They have no breaker.
 [[nodiscard]] inline double load_in_outage(double failure_rate, std::uint64_t seed) {
     constexpr int requests = 2000;
     ManualClock clock;
