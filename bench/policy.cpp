@@ -72,15 +72,16 @@ struct Cost {
     double allocations;
 };
 
-Cost cost_of(const policy::BreakerOptions& breaker, int threads) {
+Cost cost_of(const policy::BreakerOptions& breaker, int threads, double burst = 1e9) {
     Metrics metrics;
-    const auto pipeline = policy::Pipeline::create("bench",
-                                                   {.retry = policy::RetryOptions{},
-                                                    .breaker = breaker,
-                                                    .rate_limit = policy::RateLimitOptions{.limit = 1e9},
-                                                    .bulkhead = policy::BulkheadOptions{}},
-                                                   {.metrics = &metrics})
-                              .value();
+    const auto pipeline =
+        policy::Pipeline::create("bench",
+                                 {.retry = policy::RetryOptions{},
+                                  .breaker = breaker,
+                                  .rate_limit = policy::RateLimitOptions{.limit = 1e9, .burst = burst},
+                                  .bulkhead = policy::BulkheadOptions{}},
+                                 {.metrics = &metrics})
+            .value();
     const auto call = [&] {
         return pipeline.run({.operation = "call"}, [](const policy::Attempt&) -> Result<int> { return 1; });
     };
@@ -128,6 +129,9 @@ void measure_policies(Report& report) {
     const policy::BreakerOptions timed{.window = policy::BreakerOptions::Window::time};
     Report::note("a call with a time window, one thread", cost_of(timed, 1).nanoseconds, "ns");
     Report::note("a call with a time window, two threads", cost_of(timed, 2).nanoseconds, "ns");
+    // With a burst this small, as at a low rate, threads draw no tokens in batches.
+    Report::note("a call that draws its token singly, one thread", cost_of(counted, 1, 1000).nanoseconds,
+                 "ns");
     Report::note("cockatiel, which has no rate limit or metrics", cockatiel_nanoseconds(), "ns");
 
     report.at_most("load on a dead dependency under three layers", testing::load_in_outage(1.0, 1), 1.2, "×");
