@@ -19,3 +19,6 @@ add_dependencies(holdfast_contestants holdfast-side holdfast_program)
 holdfast_measurement(bench embedded.cpp holdfast_contestants)
 holdfast_measurement(bench run.cpp holdfast_contestants)
 holdfast_measurement(drill drills/kills.cpp holdfast_contestants)
+
+find_package(benchmark REQUIRED)
+holdfast_measurement(bench policy.cpp holdfast::policy)

@@ -12,8 +12,11 @@ function(holdfast_test name)
 endfunction()
 
 add_subdirectory(core)
+add_subdirectory(policy)
+add_subdirectory(http)
 add_subdirectory(store)
 add_subdirectory(jobs)
+add_subdirectory(ops)
 add_subdirectory(cli)
 
 # A library that was built with a sanitizer cannot be linked by another compiler.

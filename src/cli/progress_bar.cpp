@@ -8,7 +8,7 @@
 #include <holdfast/core/units.hpp>
 
 #include "cli/terminal.hpp"
-#include "core/sleep.hpp"
+#include "core/wait.hpp"
 
 namespace holdfast::cli {
 namespace {

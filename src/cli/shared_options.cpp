@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "cli/terminal.hpp"
-#include "core/sleep.hpp"
+#include "core/wait.hpp"
 
 namespace holdfast::cli {
 

@@ -10,9 +10,9 @@
 
 #include "command/bytes_json.hpp"
 #include "command/command_template.hpp"
-#include "core/sleep.hpp"
 #include "core/text.hpp"
 #include "core/try.hpp"
+#include "core/wait.hpp"
 
 namespace holdfast::command {
 namespace {

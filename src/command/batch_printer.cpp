@@ -4,8 +4,8 @@
 
 #include <holdfast/jobs/client.hpp>
 
-#include "core/sleep.hpp"
 #include "core/try.hpp"
+#include "core/wait.hpp"
 #include "jobs/outage.hpp"
 #include "jobs/store.hpp"
 

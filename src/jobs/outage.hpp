@@ -3,7 +3,7 @@
 #include <holdfast/core/log.hpp>
 #include <holdfast/core/result.hpp>
 
-#include "core/sleep.hpp"
+#include "core/wait.hpp"
 
 namespace holdfast::detail {
 

@@ -4,7 +4,7 @@
 
 #include <holdfast/holdfast.hpp>
 
-#include "core/sleep.hpp"
+#include "core/wait.hpp"
 #include "support/backend_test.hpp"
 #include "support/eventually.hpp"
 

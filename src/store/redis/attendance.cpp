@@ -3,7 +3,7 @@
 #include <thread>
 
 #include "core/catching.hpp"
-#include "core/sleep.hpp"
+#include "core/wait.hpp"
 
 namespace holdfast::detail::redis {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "core/catching.hpp"
 #include "core/random.hpp"
-#include "core/sleep.hpp"
 #include "core/text.hpp"
+#include "core/wait.hpp"
 #include "store/redis/requests.hpp"
 
 namespace holdfast::detail::redis {
