@@ -17,6 +17,7 @@ target_link_libraries(holdfast_contestants PUBLIC holdfast_bench_support holdfas
 add_dependencies(holdfast_contestants holdfast-side holdfast_program)
 
 holdfast_measurement(bench embedded.cpp holdfast_contestants)
+holdfast_measurement(bench redis.cpp holdfast_contestants)
 holdfast_measurement(bench run.cpp holdfast_contestants)
 holdfast_measurement(drill drills/kills.cpp holdfast_contestants)
 

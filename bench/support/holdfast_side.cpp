@@ -6,6 +6,7 @@
 #include <atomic>
 #include <iostream>
 #include <map>
+#include <thread>
 
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/use_awaitable.hpp>
@@ -32,10 +33,31 @@ void count_threads() {
     most_threads = std::max(most_threads.load(), testing::process_status(::getpid(), "Threads"));
 }
 
-void add(const Task& task) {
-    const std::vector<JobSpec> slice(1000, task.job);
+void add_in_bulk(const Task& task, const std::function<JobOptions(std::uint32_t)>& options) {
+    std::vector<JobSpec> slice(1000, task.job);
+    for (std::uint32_t index = 0; JobSpec & job : slice) {
+        job.opts = options(index++);
+    }
     for (std::size_t added = 0; added < task.count; added += slice.size()) {
         std::ignore = task.queue.add_bulk(slice).value();
+    }
+}
+
+void add_singly(const Task& task) {
+    std::vector<std::jthread> producers(task.concurrency);
+    for (std::jthread& producer : producers) {
+        producer = std::jthread([&] {
+            for (std::size_t added = 0; added < task.count / task.concurrency; ++added) {
+                std::ignore = task.queue.add(task.job).value();
+            }
+        });
+    }
+}
+
+void add_flows(const Task& task) {
+    const Flow flow{.job = task.job, .children = std::vector<Flow>(99, {.job = task.job})};
+    for (std::size_t added = 0; added < task.count; added += 100) {
+        std::ignore = task.queue.add_flow(flow).value();
     }
 }
 
@@ -43,7 +65,10 @@ void add(const Task& task) {
 void work(const Task& task) {
     std::atomic<std::size_t> started = 0;
     std::stop_source stop;
-    const auto handler = [&](Job& /*job*/) -> JobResult {
+    const auto handler = [&](Job& job) -> JobResult {
+        if (job.attempt() < job.options().attempts) {
+            return fail(Error::transient("the first attempt fails"));
+        }
         if (++started == task.count) {
             count_threads();
             stop.request_stop();
@@ -93,9 +118,21 @@ int main(int count, char** arguments) try {
     const Task task{.queue = holdfast::Client::open(words.at(1)).value().queue(words.at(2)),
                     .count = std::stoul(words.at(4)),
                     .concurrency = std::stoul(words.at(5))};
-    const std::map<std::string, void (*)(const Task&)> tasks{
-        {"add", add}, {"work", work}, {"wait", wait}, {"stamp", stamp}};
-    const double seconds = seconds_for([&] { tasks.at(words.at(3))(task); });
+    using holdfast::JobOptions;
+    const std::map<std::string, std::function<void()>> tasks{
+        {"add", [&] { add_in_bulk(task, [](auto) { return JobOptions{}; }); }},
+        {"add-delayed",
+         [&] { add_in_bulk(task, [](auto) { return JobOptions{.delay = holdfast::Duration{1}}; }); }},
+        {"add-prioritized",
+         [&] { add_in_bulk(task, [](auto index) { return JobOptions{.priority = 1 + (index % 10)}; }); }},
+        {"add-retried", [&] { add_in_bulk(task, [](auto) { return JobOptions{.attempts = 2}; }); }},
+        {"add-flows", [&] { add_flows(task); }},
+        {"add-singly", [&] { add_singly(task); }},
+        {"work", [&] { work(task); }},
+        {"wait", [&] { wait(task); }},
+        {"stamp", [&] { stamp(task); }},
+    };
+    const double seconds = seconds_for(tasks.at(words.at(3)));
     std::cout << seconds << ' ' << holdfast::testing::process_status(::getpid(), "VmHWM") << ' '
               << most_threads << '\n';
     return 0;

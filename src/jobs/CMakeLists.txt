@@ -4,5 +4,5 @@ holdfast_module(jobs
     handler.cpp json_text.cpp ledger.cpp names.cpp new_job.cpp options_json.cpp queue_adding.cpp
     queue_operating.cpp queue_reading.cpp queue_scheduling.cpp records.cpp running_job.cpp settle.cpp shutdown.cpp
     slicer.cpp turns.cpp worker.cpp
-  PUBLIC holdfast::core
+  PUBLIC holdfast::policy
   PRIVATE fmt::fmt Boost::json cctz::cctz)

@@ -69,6 +69,10 @@ Duration Client::timeout() const {
     return state_->timeout;
 }
 
+std::shared_ptr<policy::SharedCounter> Client::shared_counter() const {
+    return {state_, &store()};
+}
+
 std::vector<Finding> Client::diagnose() const {
     return store().diagnose();
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <holdfast/jobs/finding.hpp>
+#include <holdfast/policy/shared_counter.hpp>
 
 #include "jobs/new_job.hpp"
 #include "jobs/session.hpp"
@@ -67,13 +68,8 @@ using Attendance = std::shared_ptr<void>;
 /// empty.
 ///
 /// The conformance tests state this contract in full.
-class Store {
+class Store : public policy::SharedCounter {
 public:
-    Store() = default;
-    Store(const Store&) = delete;
-    Store& operator=(const Store&) = delete;
-    virtual ~Store() = default;
-
     /// Adds up to 1,000 jobs in one commit, and returns their ids or those of the jobs that were kept
     /// instead. A child is skipped unless its parent is open. Fails with `conflict` if a child has another
     /// parent.

@@ -6,7 +6,7 @@ holdfast_module(store
     redis/attendance.cpp redis/connection.cpp redis/diagnosis.cpp redis/events.cpp redis/keyspace.cpp redis/link.cpp
     redis/nodes.cpp redis/reads.cpp redis/requests.cpp redis/resp.cpp redis/schedules.cpp redis/script.cpp
     redis/session.cpp redis/store.cpp redis/url.cpp
-    sqlite/attachments.cpp sqlite/claims.cpp sqlite/cursors.cpp sqlite/database.cpp sqlite/deduplication.cpp
+    sqlite/attachments.cpp sqlite/buckets.cpp sqlite/claims.cpp sqlite/cursors.cpp sqlite/database.cpp sqlite/deduplication.cpp
     sqlite/event_log.cpp sqlite/file.cpp sqlite/flows.cpp sqlite/job_row.cpp sqlite/lifecycle.cpp
     sqlite/operations.cpp sqlite/peers.cpp sqlite/reads.cpp sqlite/schedules.cpp sqlite/schema.cpp
     sqlite/session.cpp sqlite/store.cpp sqlite/transaction.cpp sqlite/writes.cpp

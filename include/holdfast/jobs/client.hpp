@@ -10,6 +10,7 @@
 #include <holdfast/jobs/finding.hpp>
 #include <holdfast/jobs/limits.hpp>
 #include <holdfast/jobs/queue.hpp>
+#include <holdfast/policy/shared_counter.hpp>
 
 namespace holdfast {
 
@@ -52,6 +53,10 @@ public:
     [[nodiscard]] Result<std::vector<Cursor>> cursors(const std::string& space) const;
     /// The partition's next job starts from nothing, and one that is running can no longer move the cursor.
     [[nodiscard]] Result<> reset_cursor(const Partition& partition) const;
+
+    /// For a rate limit that holds across all processes that use this store and prefix. It keeps the store
+    /// open.
+    [[nodiscard]] std::shared_ptr<policy::SharedCounter> shared_counter() const;
 
     /// Checks that the store is set up to keep the guarantees.
     [[nodiscard]] std::vector<Finding> diagnose() const;

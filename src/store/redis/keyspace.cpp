@@ -66,4 +66,10 @@ std::optional<WallTime> Keyspace::test_time() const {
     return &clock_ == &Clock::system() ? std::nullopt : std::optional(clock_.wall());
 }
 
+void Keyspace::set_test_time(ScriptCall& call) const {
+    if (const auto time = test_time()) {
+        call.request["now"] = time->time_since_epoch().count();
+    }
+}
+
 }  // namespace holdfast::detail::redis

@@ -39,6 +39,7 @@ public:
 
     /// The time that a test has set, if one has.
     [[nodiscard]] std::optional<WallTime> test_time() const;
+    void set_test_time(ScriptCall& call) const;
 
     Link link;
 
@@ -53,9 +54,7 @@ public:
     QueueCall(const Keyspace& keyspace, std::string_view module, Effect its_effect, std::string_view queue)
         : ScriptCall(module, its_effect, keyspace.guard_key(queue)), queue_keys(keyspace.queue_keys(queue)) {
         request["queue"] = queue_keys;
-        if (const auto time = keyspace.test_time()) {
-            request["now"] = time->time_since_epoch().count();
-        }
+        keyspace.set_test_time(*this);
     }
 
     const std::string queue_keys;

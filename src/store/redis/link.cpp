@@ -65,6 +65,10 @@ Duration Link::patience() const {
     return std::clamp<Duration>(nodes_.settings().timeout * 3 / 10, 50ms, 1min);
 }
 
+Duration Link::patience_for(const Try& attempt) const {
+    return std::clamp<Duration>(time_until(attempt.deadline), 1ms, patience());
+}
+
 Result<> Link::check_settings() {
     try {
         nodes_.give_back(nodes_.connect(0, patience(), {}));
@@ -78,7 +82,7 @@ Result<> Link::check_settings() {
 }
 
 Reply Link::converse(Connection& connection, Request request, Try& attempt) const {
-    const Duration patience = std::clamp<Duration>(time_until(attempt.deadline), 50ms, this->patience());
+    const Duration patience = patience_for(attempt);
     const auto ask = [&](const std::string& command, Duration blocks) {
         connection.send(command, patience, {});
         return connection.receive(patience + blocks, {});
@@ -109,8 +113,7 @@ Reply Link::converse(Connection& connection, Request request, Try& attempt) cons
 Result<Reply> Link::try_request(Slot slot, Request request, Try& attempt) {
     std::unique_ptr<Connection> connection;
     try {
-        connection =
-            nodes_.take(slot, std::clamp<Duration>(time_until(attempt.deadline), 50ms, patience()), {});
+        connection = nodes_.take(slot, patience_for(attempt), {});
         has_connected_ = true;
         Reply reply = converse(*connection, request, attempt);
         const auto refusal = reply.error();
@@ -140,11 +143,16 @@ Result<Reply> Link::try_once(const ScriptCall& call, Try& attempt) {
 Result<Reply> Link::persist(Slot slot, Request request, Try& attempt) {
     for (std::uint64_t failures = 1;; ++failures) {
         auto reply = try_request(slot, request, attempt);
-        if (reply || reply.error().kind != ErrorKind::transient || time_until(attempt.deadline) <= 0ms) {
+        // A try with next to no time would only leave its outcome in doubt.
+        const Duration spare = time_until(attempt.deadline) - 20ms;
+        if (reply || reply.error().kind != ErrorKind::transient) {
             return reply;
         }
-        std::this_thread::sleep_for(
-            std::min(reconnect_backoff.after(failures, random_fraction()), time_until(attempt.deadline)));
+        if (spare <= 0ms) {
+            std::this_thread::sleep_until(attempt.deadline);
+            return reply;
+        }
+        std::this_thread::sleep_for(std::min(reconnect_backoff.after(failures, random_fraction()), spare));
     }
 }
 

@@ -61,6 +61,7 @@ public:
 private:
     using Request = std::variant<const ScriptCall*, const Words*>;
 
+    [[nodiscard]] Duration patience_for(const Try& attempt) const;
     [[nodiscard]] Result<Reply> try_request(Slot slot, Request request, Try& attempt);
     [[nodiscard]] Reply converse(Connection& connection, Request request, Try& attempt) const;
     [[nodiscard]] Result<Reply> persist(Slot slot, Request request, Try& attempt);

@@ -238,6 +238,18 @@ public:
         return catching([&] { return redis::attended(keyspace_, name); });
     }
 
+    Result<Time> take(std::string_view key, const policy::TokenRequest<Time>& request,
+                      Duration timeout) override {
+        ScriptCall call("take_tokens", Effect::changes, keyspace_.own_key("bucket:").append(key));
+        call.request = {{"cost", request.cost.count()},
+                        {"capacity", request.capacity.count()},
+                        {"max_wait", request.max_wait.count()},
+                        {"longest_wait", Time{policy::longest_token_wait}.count()}};
+        keyspace_.set_test_time(call);
+        Link::Try attempt{.deadline = std::chrono::steady_clock::now() + timeout};
+        return catching([&] { return Time{keyspace_.link.try_once(call, attempt).value().number()}; });
+    }
+
     std::vector<Finding> diagnose() override { return redis::diagnose(keyspace_); }
 
 private:

@@ -126,6 +126,8 @@ public:
     }
     [[noreturn]] void raise(int code) const;
 
+    void set_patience(Duration patience) { patience_ = patience; }
+
     [[nodiscard]] sqlite3* handle() const { return connection_.get(); }
     [[nodiscard]] const std::string& path() const { return path_; }
 

@@ -43,6 +43,12 @@ public:
     /// Gives free pages back to the filesystem, as far as there is room to.
     void shrink();
 
+    void set_patience(Duration patience) {
+        const Lock lock(write_mutex_);
+        writer_.set_patience(patience);
+    }
+
+    [[nodiscard]] const std::string& path() const { return path_; }
     [[nodiscard]] const Peers& peers() const { return *peers_; }
     [[nodiscard]] const std::string& prefix() const { return prefix_; }
     [[nodiscard]] const Clock& clock() const { return clock_; }

@@ -55,6 +55,10 @@ CREATE TABLE schedules (
 
 CREATE TABLE cursors (prefix TEXT, space TEXT, key TEXT, version INT, value TEXT, UNIQUE (prefix, space, key));
 
+-- Shared rate limits. `full_at` is in microseconds.
+CREATE TABLE buckets (prefix TEXT, key TEXT, full_at INT, PRIMARY KEY (prefix, key)) WITHOUT ROWID;
+CREATE INDEX buckets_by_time ON buckets (full_at);
+
 CREATE TABLE notes (prefix TEXT, name TEXT, text TEXT, UNIQUE (prefix, name));
 )sql";
 

@@ -2,6 +2,7 @@
 
 #include "core/text.hpp"
 #include "store/sqlite/attachments.hpp"
+#include "store/sqlite/buckets.hpp"
 #include "store/sqlite/cursors.hpp"
 #include "store/sqlite/lifecycle.hpp"
 #include "store/sqlite/operations.hpp"
@@ -176,6 +177,11 @@ public:
         return catching([&] { return file_.peers().is_held(mark_of(name)); });
     }
 
+    Result<Time> take(std::string_view key, const policy::TokenRequest<Time>& request,
+                      Duration timeout) override {
+        return buckets_.take(key, request, timeout);
+    }
+
     std::vector<Finding> diagnose() override {
         using Verdict = Finding::Verdict;
         const auto verdict = file_.read(
@@ -208,6 +214,7 @@ private:
     }
 
     File file_;
+    Buckets buckets_{file_};
 };
 
 }  // namespace
