@@ -20,6 +20,7 @@ holdfast_measurement(bench embedded.cpp holdfast_contestants)
 holdfast_measurement(bench redis.cpp holdfast_contestants)
 holdfast_measurement(bench run.cpp holdfast_contestants)
 holdfast_measurement(drill drills/kills.cpp holdfast_contestants)
+holdfast_measurement(drill drills/redis.cpp holdfast_contestants)
 
 find_package(benchmark REQUIRED)
 holdfast_measurement(bench policy.cpp holdfast::policy)

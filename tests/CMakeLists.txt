@@ -18,6 +18,7 @@ add_subdirectory(store)
 add_subdirectory(jobs)
 add_subdirectory(ops)
 add_subdirectory(cli)
+add_subdirectory(redis)
 
 # A library that was built with a sanitizer cannot be linked by another compiler.
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")

@@ -62,6 +62,10 @@ std::size_t Changes::bytes() const {
     return total;
 }
 
+bool Changes::spawns() const {
+    return std::ranges::any_of(follow_ups, [](const NewJob& job) { return job.parent.has_value(); });
+}
+
 bool Exchange::grows() const {
     return std::ranges::any_of(
         writes, [](const JobWrite& write) { return write.changes && write.changes->bytes() > 0; });

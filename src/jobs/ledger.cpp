@@ -29,6 +29,7 @@ const Exchange& Ledger::next_request(SteadyTime now) {
     }
     const bool reserved = !held_.empty() && held_.front()->alone();
     request_.slots = claiming_ && !reserved ? host_.options().concurrency : 0;
+    request_.contact_within = host_.options().lease / 2;
     request_.held = held_.size();
     request_.first_queue = first_queue_;
     // Cleared before the call, so that news of work that comes during it is not lost.
@@ -71,9 +72,7 @@ void Ledger::take_upkeep(SteadyTime now) {
     }
     // After an outage every lease looks expired. Their owners get one lease's time to renew them.
     const bool in_contact = contact_since_ && now - *contact_since_ >= lease;
-    if (claiming_) {
-        request_.reclaim = in_contact ? Exchange::Reclaim::expired : Exchange::Reclaim::dead;
-    }
+    request_.reclaim = in_contact && claiming_ ? Exchange::Reclaim::expired : Exchange::Reclaim::dead;
 }
 
 void Ledger::apply(ExchangeReply reply, SteadyTime now) {

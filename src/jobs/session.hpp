@@ -78,6 +78,8 @@ struct Changes {
     std::vector<std::string> output{};
 
     [[nodiscard]] std::size_t bytes() const;
+    /// Whether a follow-up is a child.
+    [[nodiscard]] bool spawns() const;
 };
 
 /// Applied whole or not at all.
@@ -102,6 +104,7 @@ enum class WriteStatus {
 
 /// One atomic step, in this order: write, renew, reclaim, promote what is due, claim.
 struct Exchange {
+    /// None follows one that settles the same claim.
     std::vector<JobWrite> writes{};
     std::vector<Lease> renewals{};
 
@@ -109,6 +112,9 @@ struct Exchange {
     /// Such a job has crashed. It goes to the front of its queue, or fails if it was doomed or running alone.
     enum class Reclaim { none, dead, expired };
     Reclaim reclaim = Reclaim::none;
+    /// Leave expired leases alone if the session's last exchange was longer ago than this when this one runs.
+    /// It has then been held up, perhaps together with their renewals.
+    std::optional<Duration> contact_within{};
 
     /// Claim until the worker holds `slots` jobs, and at most 1,000. It holds `held` before this call, and
     /// one less for each settling write that is applied or lost.
@@ -149,7 +155,8 @@ struct ExchangeReply {
     /// One for each renewal: false if the job is lost.
     std::vector<bool> renewed{};
     std::vector<Claim> claims{};
-    /// Jobs of this session that were doomed while active. Each is named at least once.
+    /// Jobs of this session that were doomed while active. Each is named at least once, by a call that
+    /// reclaims.
     std::vector<Lease> doomed{};
     /// A call at once might claim more, although nothing changes meanwhile.
     bool more = false;

@@ -129,6 +129,19 @@ TEST_P(Conformance, ReclaimsOnlyAnExpiredLeaseAndOnlyWhenAsked) {
     EXPECT_FALSE(worker.renew(claimed));
 }
 
+TEST_P(Conformance, ReclaimsNothingForARequestThatWasItselfHeldUp) {
+    add();
+    ASSERT_EQ(worker.claim(1).size(), 1U);
+    const Claimer other(client);
+    const Exchange request{.reclaim = Exchange::Reclaim::expired, .contact_within = test_lease / 2};
+    other.exchange(request);
+    backend->advance(test_lease);
+    other.exchange(request);
+    EXPECT_EQ(job("1").state, JobState::active);
+    other.exchange(request);
+    EXPECT_EQ(job("1").state, JobState::waiting);
+}
+
 TEST_P(Conformance, LetsAnOwnerRetakeAnExpiredLeaseThatNobodyTook) {
     add();
     add();

@@ -27,5 +27,15 @@ TEST_P(Conformance, SharesATokenBucketAmongClients) {
     EXPECT_EQ(first->take("a", token, 5s).value(), 2min);
 }
 
+TEST_P(Conformance, HoldsLimitersInSeveralClientsToOneRate) {
+    const auto limiter = [this] {
+        const policy::SharedLimitOptions shared{.counter = backend->open().shared_counter(), .timeout = 5s};
+        return policy::RateLimiter::create("mail", {.limit = 3, .period = 1h, .shared = shared}).value();
+    };
+    const std::array limiters{limiter(), limiter()};
+    EXPECT_TRUE(limiters[0].acquire() && limiters[1].acquire() && limiters[0].acquire());
+    EXPECT_TRUE(fails_with(limiters[1].acquire(), ErrorCode::rate_limited));
+}
+
 }  // namespace
 }  // namespace holdfast::testing

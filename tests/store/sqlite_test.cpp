@@ -117,6 +117,7 @@ TEST_F(SqliteFile, ReportsAWriterThatHoldsTheLockAndCanStillBeRead) {
         const sqlite::Scope writing(frozen, sqlite::Scope::Kind::write);
         EXPECT_TRUE(
             fails_with(queue.add({}), ErrorCode::timed_out, "another process holds the store's write lock"));
+        EXPECT_TRUE(fails_with(queue.client().shared_counter()->take("a", {}, 5ms), ErrorCode::timed_out));
         EXPECT_EQ(queue.status()->total(), 1U);
     }
     EXPECT_EQ(queue.add({}).value(), "2");

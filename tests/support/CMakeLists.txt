@@ -6,5 +6,5 @@ target_compile_definitions(holdfast_test_support PUBLIC
   HOLDFAST_SOURCE_DIR="${PROJECT_SOURCE_DIR}" HOLDFAST_BINARY_DIR="${PROJECT_BINARY_DIR}")
 
 # Stores and the program, for the tests that need the engine.
-add_library(holdfast_engine_support STATIC backend.cpp kill_storm.cpp program.cpp redis_server.cpp)
+add_library(holdfast_engine_support STATIC backend.cpp kill_storm.cpp load.cpp program.cpp redis_server.cpp)
 target_link_libraries(holdfast_engine_support PUBLIC holdfast_test_support holdfast::holdfast)

@@ -3,6 +3,7 @@
 #include <netinet/in.h>
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <stdexcept>
 
 #include "core/file.hpp"
@@ -30,9 +31,13 @@ std::optional<std::string> valkey_program() {
 }
 
 RedisServer::RedisServer(std::vector<std::string> settings, std::string program)
-    : command_{std::move(program), "--bind", "127.0.0.1", "--save", "", "--dir", folder_.path()} {
-    command_.insert(command_.end(), std::make_move_iterator(settings.begin()),
-                    std::make_move_iterator(settings.end()));
+    : command_(std::move(settings)) {
+    // A sentinel's file must come first.
+    command_.insert(command_.begin(), std::move(program));
+    command_.insert(command_.end(), {"--bind", "127.0.0.1", "--dir", folder_.path()});
+    if (std::ranges::find(command_, "--sentinel") == command_.end()) {
+        command_.insert(command_.end(), {"--save", ""});
+    }
     // Another test may take the port first.
     for (int tries = 0; tries < 5; ++tries) {
         port_ = free_port();
@@ -48,7 +53,8 @@ bool RedisServer::start() {
     command.insert(command.end(), {"--port", std::to_string(port_)});
     process_.emplace(command);
     return eventually([&] {
-               return !process_->running() || process_->out().find("Ready to accept") != std::string::npos;
+               return !process_->running() || process_->out().find("Ready to accept") != std::string::npos ||
+                      process_->out().find("+monitor") != std::string::npos;
            }) &&
            process_->running();
 }
@@ -73,7 +79,8 @@ std::string RedisServer::info(std::string_view name) const {
                : all.substr(start + name.size() + 2, all.find('\r', start) - start - name.size() - 2);
 }
 
-void RedisServer::restart() {
+void RedisServer::restart(const std::vector<std::string>& settings) {
+    command_.insert(command_.end(), settings.begin(), settings.end());
     if (!start()) {
         throw std::runtime_error("Redis did not start again: " + process_->out());
     }

@@ -31,8 +31,8 @@ public:
 
     /// `kill -9`.
     void kill() { process_.reset(); }
-    /// Starts it again, on the same port and files.
-    void restart();
+    /// Starts it again, on the same port and files, with further settings.
+    void restart(const std::vector<std::string>& settings = {});
 
 private:
     [[nodiscard]] bool start();

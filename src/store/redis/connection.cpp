@@ -2,6 +2,8 @@
 
 #include <poll.h>
 
+#include <thread>
+
 #include <boost/asio/generic/stream_protocol.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
@@ -87,12 +89,19 @@ public:
             if (reply != nullptr) {
                 return Reply(static_cast<redisReply*>(reply));
             }
+            const SteadyTime start = std::chrono::steady_clock::now();
+            // Being put to sleep and woken costs a third of a round trip to a server on this machine.
+            while (answers_quickly_ && !is_readable() &&
+                   std::chrono::steady_clock::now() - start < quick_answer) {
+                std::this_thread::yield();
+            }
             const auto buffer = asio::buffer(buffer_);
             require(run([&](auto done) {
                         secure_ ? secure_->async_read_some(buffer, done)
                                 : socket_.async_read_some(buffer, done);
                     }),
                     "no reply");
+            answers_quickly_ = std::chrono::steady_clock::now() - start < quick_answer;
             redisReaderFeed(reader_.get(), buffer_.data(), transferred_);
         }
     }
@@ -179,6 +188,8 @@ private:
         }
     }
 
+    static constexpr std::chrono::microseconds quick_answer{200};
+
     asio::io_context io_{1};
     asio::ip::tcp::resolver resolver_{io_};
     Socket socket_{io_};
@@ -186,6 +197,7 @@ private:
     std::unique_ptr<redisReader, decltype(&redisReaderFree)> reader_{redisReaderCreate(), redisReaderFree};
     std::array<char, 65536> buffer_;
     std::size_t transferred_ = 0;
+    bool answers_quickly_ = false;
     Duration patience_{};
     const std::stop_token* stop_ = nullptr;
 };

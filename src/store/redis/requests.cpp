@@ -41,6 +41,11 @@ void describe_parent(const Keyspace& keyspace, json::object& spec, const NewJob&
     json::object link({{"id", job.parent->id}, {"queueKey", queue_key}}, spec.storage());
     put_if(link, failure_flag(job.spec.opts.on_failure), job.spec.opts.on_failure != OnFailure::block_parent);
     spec["parent"] = json::serialize(link);
+    // The options name it too, as BullMQ's do. They are an object, and so end in a brace.
+    const json::object parent({{"id", job.parent->id}, {"queue", queue_key}}, spec.storage());
+    spec["opts"] =
+        fmt::format(R"({}{}"parent":{}}})", std::string_view(job.options).substr(0, job.options.size() - 1),
+                    job.options == "{}" ? "" : ",", json::serialize(parent));
     put_if(spec, "closes", job.closes_parent);
 }
 
@@ -120,8 +125,7 @@ void describe_changes(const Keyspace& keyspace, ScriptCall& call, json::object& 
     put_if(out, "checkpoint", changes.checkpoint);
     put_if(out, "progress", changes.progress);
     put_if(out, "keep_logs", changes.keep_logs);
-    put_if(out, "spawns",
-           std::ranges::any_of(changes.follow_ups, [](const NewJob& job) { return job.parent.has_value(); }));
+    put_if(out, "spawns", changes.spawns());
     if (const auto& cursor = changes.cursor) {
         out["cursor"] = {{"space", cursor->partition.space},
                          {"key", cursor->partition.key},

@@ -30,18 +30,20 @@ Claim read_claim(const Value& described, std::size_t at, Lease lease) {
                 .options = described[at + 3].optional_text().value_or("{}"),
                 .foreign = true};
     claim.schedule = schedule_of(claim.lease.id);
-    // A job with a custom id can be adopted by a parent while it runs.
-    bool linked = !parse_number<std::uint64_t>(claim.lease.id);
     if (const Value facts = described[at + 4]; !facts.is_nil()) {
-        linked = linked || facts[0].number() == 1;
-        claim.doom = facts[1].optional_text();
-        claim.attempts_made = facts[2].count<std::uint32_t>();
-        claim.earlier_attempts = facts[3].count<std::uint32_t>();
-        claim.postponements = facts[4].count<std::uint32_t>();
-        claim.checkpoint = facts[5].optional_text();
-        claim.cursor_version = facts[6].count<std::uint64_t>();
-        claim.cursor = facts[7].optional_text();
+        claim.doom = facts[0].optional_text();
+        claim.attempts_made = facts[1].count<std::uint32_t>();
+        claim.earlier_attempts = facts[2].count<std::uint32_t>();
+        claim.postponements = facts[3].count<std::uint32_t>();
+        claim.checkpoint = facts[4].optional_text();
+        claim.cursor_version = facts[5].count<std::uint64_t>();
+        claim.cursor = facts[6].optional_text();
     }
+    // A job with a custom id can be adopted by a parent at any time. Any other has its links among its
+    // options.
+    const bool linked = !parse_number<std::uint64_t>(claim.lease.id) ||
+                        claim.options.find(R"("parent")") != std::string::npos ||
+                        claim.options.find(R"("de")") != std::string::npos;
     claim.lease.handle = lease_handle(claim.attempts_made, linked);
     return claim;
 }
@@ -84,9 +86,21 @@ void RedisSession::describe(QueueCall& call, const Exchange& request) {
     if (options_.metric_minutes > 0) {
         out["metric_minutes"] = options_.metric_minutes;
     }
+    if (request.reclaim != Exchange::Reclaim::none) {
+        out["upkeep"] = true;
+    }
+    if (woken_.exchange(false) || out.contains("upkeep")) {
+        out["woken"] = true;
+    }
+    if (has_spawned_) {
+        out["spawns"] = true;
+    }
     if (request.reclaim == Exchange::Reclaim::expired) {
         out["reclaim_turn"] = reclaim_turn_++;
         out["crashed_reason"] = crashed_reason;
+        if (request.contact_within) {
+            out["contact_within"] = request.contact_within->count();
+        }
     }
     put_writes(keyspace_, call, sequence_.client, request.writes);
     put_renewals(call, sequence_.client, request.renewals);
@@ -97,9 +111,13 @@ Result<ExchangeReply> RedisSession::exchange(const Exchange& request) {
         sequence_.number += std::exchange(answered_, false) ? 1U : 0U;
         const bool has_changes = std::ranges::any_of(
             request.writes, [](const JobWrite& write) { return write.changes.has_value(); });
+        has_spawned_ = has_spawned_ || std::ranges::any_of(request.writes, [](const JobWrite& write) {
+                           return write.changes && write.changes->spawns();
+                       });
         QueueCall call(keyspace_, "exchange", request.grows() ? Effect::grows : Effect::changes,
                        options_.queues.front());
         describe(call, request);
+
         // A handler goes on from a checkpoint as from a fact, so the jobs that came with it must outlive a
         // failover.
         Link::Try attempt{.replicate = has_changes};
@@ -164,6 +182,7 @@ bool RedisSession::pop_marker(const std::stop_token& stop) {
     if (marker.error()) {
         throw BadResult(Error::transient(std::string(*marker.error())));
     }
+    woken_ = woken_ || !marker.is_nil();
     return !marker.is_nil();
 }
 

@@ -26,6 +26,9 @@ private:
     /// A request's number is also the token of the claims that it makes.
     Sequence sequence_;
     bool answered_ = true;
+    bool has_spawned_ = false;
+    /// It has popped a marker since the last exchange.
+    std::atomic<bool> woken_ = false;
     std::uint64_t reclaim_turn_ = 0;
     /// Only `wait_for_work` uses it.
     std::unique_ptr<Connection> watch_;

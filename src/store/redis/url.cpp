@@ -32,7 +32,9 @@ Result<std::string> percent_decode(std::string_view text) {
 /// Takes what follows the first `mark` off the end of `text`.
 std::string_view cut_after(std::string_view& text, char mark) {
     const auto at = std::min(text.find(mark), text.size());
-    return std::exchange(text, text.substr(0, at)).substr(std::min(at + 1, text.size()));
+    const std::string_view rest = text.substr(std::min(at + 1, text.size()));
+    text = text.substr(0, at);
+    return rest;
 }
 
 Result<std::string> read_password(const std::string& path) {

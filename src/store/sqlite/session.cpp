@@ -18,10 +18,14 @@ SqliteSession::SqliteSession(File& file, SessionOptions options)
 Result<ExchangeReply> SqliteSession::exchange(const Exchange& request) {
     const Claimant claimant{.owner = owner_, .token = ++last_token_, .options = options_};
     std::vector<std::int64_t> dooms = dooms_seen_;
+    Duration uptime{};
     auto committed = file_.write([&](Transaction& tx) {
         if (request.grows()) {
             file_.require_room(tx);
         }
+        uptime = tx.uptime;
+        const bool held_up = request.contact_within && uptime - last_contact_ > *request.contact_within;
+        const auto which = held_up ? std::min(request.reclaim, Exchange::Reclaim::dead) : request.reclaim;
         Queues queues;
         for (const std::string& name : options_.queues) {
             queues.push_back(tx.find_queue(name));
@@ -34,8 +38,8 @@ Result<ExchangeReply> SqliteSession::exchange(const Exchange& request) {
         for (std::size_t index = 0; index < queues.size(); ++index) {
             // A follow-up may just have made the queue.
             QueueRow* queue = queues[index] = tx.find_queue(options_.queues[index]);
-            if (queue && request.reclaim != Exchange::Reclaim::none && queue->count(JobState::active) > 0) {
-                reclaim(tx, *queue, claimant, file_.peers(), request.reclaim);
+            if (queue && which != Exchange::Reclaim::none && queue->count(JobState::active) > 0) {
+                reclaim(tx, *queue, claimant, file_.peers(), which);
             }
             if (const std::int64_t count = queue ? queue->dooms : 0;
                 std::exchange(dooms[index], count) != count && queue) {
@@ -47,6 +51,7 @@ Result<ExchangeReply> SqliteSession::exchange(const Exchange& request) {
     });
     if (committed) {
         dooms_seen_ = std::move(dooms);
+        last_contact_ = uptime;
     }
     return committed;
 }

@@ -29,6 +29,7 @@ private:
     const std::int64_t owner_ = Peers::new_mark();
     const FileDescriptor liveness_;
     std::uint64_t last_token_ = 0;
+    Duration last_contact_{};
     std::vector<std::int64_t> dooms_seen_;
     Peers::Channels channels_ = 0;
     Peers::Rings rings_seen_ = 0;

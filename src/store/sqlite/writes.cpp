@@ -65,9 +65,7 @@ bool JobWriter::complete_quickly(QueueRow& queue, const JobWrite& write) {
 WriteStatus JobWriter::check(const JobRow& job, const JobWrite& write) {
     static const Changes none;
     const Changes& changes = write.changes ? *write.changes : none;
-    const auto is_child = [](const NewJob& follow_up) { return follow_up.parent.has_value(); };
-    if (std::holds_alternative<Complete>(write.settlement) &&
-        (job.awaits_children() || std::ranges::any_of(changes.follow_ups, is_child))) {
+    if (std::holds_alternative<Complete>(write.settlement) && (job.awaits_children() || changes.spawns())) {
         return WriteStatus::children_pending;
     }
     if (changes.cursor &&

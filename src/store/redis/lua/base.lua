@@ -52,7 +52,7 @@ function base.write_cursor(space, key, value)
 end
 
 -- Runs `work` unless this request has run before, and returns its outcome, and whether it is a repeat. A client
--- numbers its requests, and sends one again if the reply was lost.
+-- numbers its requests, and sends one again if the reply was lost. `work` gets the last request's outcome.
 function base.once(work)
   local once = base.request.once
   local saved = call("GET", once.key)
@@ -65,7 +65,7 @@ function base.once(work)
   end
   local repeated = number == once.number
   if not repeated then
-    outcome = work()
+    outcome = work(outcome)
   end
   -- A repeat writes too, so that a WAIT after it covers the first run.
   call("SET", once.key, repeated and saved or cmsgpack.pack(once.number, outcome), "PX", once.keep)

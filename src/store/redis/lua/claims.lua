@@ -59,22 +59,22 @@ end
 -- What the worker gets: the name, the payload, the options, and then false, or a list of the rarer facts. It returns
 -- nothing if the job is gone, and also how often the job has started and crashed.
 function claims.read(key)
-  local row = call("HMGET", key, "name", "data", "opts", "ats", "parent", "deid", "defa")
+  local row = call("HMGET", key, "name", "data", "opts", "ats", "defa")
   if not row[2] and call("EXISTS", key) == 0 then
     return nil
   end
   local partition = row[3] and string.find(row[3], '"partition"', 1, true) and base.decode(row[3]).partition
-  if not (row[4] or row[5] or row[6] or row[7] or partition) then
+  if not (row[4] or row[5] or partition) then
     return row, false, 0, 0
   end
   local past = row[4] and call("HMGET", key, "stc", "atm", "hf:earlier", "hf:postponements", "hf:checkpoint",
       "hf:output") or {}
-  local doom, version, cursor = row[7], 0, false
+  local doom, version, cursor = row[5], 0, false
   if type(partition) == "table" then
     version, cursor = base.read_cursor(tostring(partition.namespace), tostring(partition.key))
     doom = doom or (not version and "its cursor is in another slot; put the queue's hash tag in the cursor's namespace")
   end
-  local facts = {(row[5] or row[6]) and 1 or 0, doom, past[2] or 0, past[3] or 0, past[4] or 0, past[5] or false,
+  local facts = {doom, past[2] or 0, past[3] or 0, past[4] or 0, past[5] or false,
       version or 0, cursor or false}
   return row, facts, tonumber(row[4]) or 0, not doom and tonumber(past[1]) or 0, tonumber(past[6])
 end
@@ -100,11 +100,11 @@ local function start(queue, id, key, starts, output_pieces)
   end
 end
 
--- Claims `ids[first]`, `ids[first + step]` and so on, until something ends all claiming. Returns how many it used up.
-local function take(queue, ids, first, step, round)
+-- Claims `ids` in order, until something ends all claiming. Returns how many it used up.
+local function take(queue, ids, round)
   local taken, outcome = round.taken, round.outcome
   for used = 0, #ids - 1 do
-    local id = ids[first + used * step]
+    local id = ids[used + 1]
     local key = queue.prefix .. id
     local row, facts, starts, crashes, output_pieces = claims.read(key)
     if row then
@@ -143,14 +143,13 @@ function claims.claim(queue, round)
   local allowed = allowance(queue)
   local wanted = math.min(round.wanted, allowed)
   if wanted > 0 then
-    local ids = call("LRANGE", wait, -wanted, "-1")
-    local used = take(queue, ids, #ids, -1, round)
-    if used > 0 then
-      call("LTRIM", wait, "0", -used - 1)
+    local ids = call("RPOP", wait, base.text(wanted)) or {}
+    for unused = #ids, take(queue, ids, round) + 1, -1 do
+      call("RPUSH", wait, ids[unused])
     end
   end
   if #taken < wanted and not round.ended and not round.outcome.more then
-    local used = take(queue, call("ZRANGE", prioritized, "0", wanted - #taken - 1), 1, 1, round)
+    local used = take(queue, call("ZRANGE", prioritized, "0", wanted - #taken - 1), round)
     if used > 0 and call("ZREMRANGEBYRANK", prioritized, "0", used - 1) and call("EXISTS", prioritized) == 0 then
       call("DEL", queue.prefix .. "pc")
     end
@@ -160,8 +159,14 @@ function claims.claim(queue, round)
   if queue.rate_max then
     count_against_rate(queue, #taken, round.outcome)
   end
-  -- This worker may have used up the marker, so it leaves one if it leaves work that another could start.
-  queue.has_work = #taken < allowed and not round.outcome.wants_idle and call("EXISTS", wait, prioritized) > 0
+  -- A worker that has used up the marker leaves another, if it leaves work that others could start.
+  if request.woken and #taken < allowed and not round.outcome.wants_idle and call("EXISTS", wait, prioritized) > 0 then
+    queue.has_work = true
+  end
+  if queue.may_be_drained and #taken == 0
+      and call("EXISTS", wait, prioritized, queue.prefix .. "active", queue.prefix .. "paused") == 0 then
+    lists.emit(queue, "drained")
+  end
 end
 
 return claims

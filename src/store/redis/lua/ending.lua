@@ -22,14 +22,15 @@ local function free_id(queue, deduplication_id, id, removed)
   end
 end
 
--- `attempts` is text. `parent` and `deduplication_id` are the job's fields, if it has them.
-function ending.complete(queue, id, key, result, attempts, parent, deduplication_id)
+-- `attempts` is text. Unless it is `linked`, the job has neither a parent nor a deduplication id.
+function ending.complete(queue, id, key, result, attempts, linked)
   call("HSET", key, "returnvalue", result, "finishedOn", base.now_text, "atm", attempts)
   call("XADD", queue.events, "*", "event", "completed", "jobId", id, "returnvalue", result, "prev", "active")
   lists.finish(queue, id, "completed")
-  if parent or deduplication_id then
-    tell_parent(parent, "child_completed", key, result)
-    free_id(queue, deduplication_id, id)
+  if linked then
+    local links = call("HMGET", key, "parent", "deid")
+    tell_parent(links[1], "child_completed", key, result)
+    free_id(queue, links[2], id)
   end
 end
 
@@ -68,18 +69,6 @@ function ending.remove(queue, id, previous)
   end
   tell_parent(row[1], "child_removed", key, row[3] or "removed")
   free_id(queue, row[2], id, previous ~= nil)
-end
-
--- Removes up to `most` of the oldest jobs in `state` that `keep` does not cover.
-function ending.retain(queue, state, keep, most)
-  lists.flush(queue)
-  local key = queue.prefix .. state
-  local excess = math.max(keep.count and call("ZCARD", key) - keep.count or 0,
-                          keep.age and call("ZCOUNT", key, "-inf", base.text(base.now - keep.age)) or 0)
-  local oldest = excess > 0 and call("ZPOPMIN", key, math.min(excess, most)) or {}
-  for index = 1, #oldest, 2 do
-    ending.remove(queue, oldest[index])
-  end
 end
 
 return ending

@@ -31,8 +31,9 @@ local function claim_in_turn(held, outcome)
   outcome.more = outcome.more or (wanted == 0 and free > request.most)
 end
 
-local function exchange()
-  local outcome = {doomed = {}, claimed = {}, bytes = 0}
+local function exchange(last)
+  local outcome = {doomed = {}, claimed = {}, bytes = 0, at = base.now}
+  local held_up = request.contact_within and base.now - (last and last.at or 0) > request.contact_within
   local held, statuses, renewed = request.held, {}, {}
   if request.writes then
     local writes = require("writes")
@@ -47,11 +48,11 @@ local function exchange()
       renewed[#renewed + 1] = owned and "1" or "0"
     end
   end
-  for number = 0, #request.queues - 1 do
-    if request.reclaim_turn then
-      leases.reclaim(queue_at(number), request.reclaim_turn)
+  for number = 0, request.upkeep and #request.queues - 1 or -1 do
+    if request.reclaim_turn and not held_up then
+      require("upkeep").reclaim(queue_at(number), request.reclaim_turn)
     end
-    leases.find_doomed(queue_at(number), number, outcome.doomed)
+    require("upkeep").find_doomed(queue_at(number), number, outcome.doomed)
   end
   claim_in_turn(held, outcome)
   lists.close_all()

@@ -37,9 +37,16 @@ local function release(parent)
   end
 end
 
+-- It is checked once for all of its children in this call, when its queue's lists are next written.
 local function release_if_ready(parent)
-  if not flows.awaits_children(parent.key) then
-    release(parent)
+  if not parent.to_check then
+    parent.to_check = true
+    lists.before_flush(parent.queue, function()
+      parent.to_check = false
+      if not flows.awaits_children(parent.key) then
+        release(parent)
+      end
+    end)
   end
 end
 

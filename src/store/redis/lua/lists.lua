@@ -5,6 +5,7 @@ local call, spread = redis.call, base.spread
 
 local lists = {}
 local opened, in_order = {}, {}
+local scored_states = {"delayed", "completed", "failed"}
 
 -- `prefix` is what all of the queue's keys begin with, such as "bull:mail:".
 function lists.open(prefix)
@@ -14,7 +15,7 @@ function lists.open(prefix)
     queue = {
       prefix = prefix, events = prefix .. "events", max_events = meta[1], paused = meta[2],
       concurrency = tonumber(meta[3]), rate_max = tonumber(meta[4]), rate_window = meta[5],
-      back = {}, ranked = {}, delayed = {}, leaving = {}, completed = {}, failed = {}, next_score = {},
+      back = {}, ranked = {}, delayed = {}, leaving = {}, locks = {}, completed = {}, failed = {}, next_score = {},
     }
     opened[prefix] = queue
     in_order[#in_order + 1] = queue
@@ -85,8 +86,9 @@ function lists.await_children(queue, id)
 end
 
 -- The job must be active. Its lock goes too.
-function lists.leave_active(queue, id)
-  queue.leaving[#queue.leaving + 1] = id
+function lists.leave_active(queue, id, lock)
+  local count = #queue.leaving + 1
+  queue.leaving[count], queue.locks[count] = id, lock
 end
 
 -- `state` is "completed" or "failed".
@@ -98,12 +100,9 @@ function lists.finish(queue, id, state)
 end
 
 local function flush_leaving(queue)
-  local active, leaving, locks = queue.prefix .. "active", queue.leaving, {}
-  for index = 1, #leaving do
-    locks[index] = queue.prefix .. leaving[index] .. ":lock"
-  end
-  spread("DEL", nil, locks)
-  local length = call("LLEN", active)
+  local active, leaving = queue.prefix .. "active", queue.leaving
+  spread("DEL", nil, queue.locks)
+  local length = #leaving > 2 and call("LLEN", active) or math.huge
   if length == #leaving then
     call("DEL", active)
   elseif length > 8 * #leaving then
@@ -122,12 +121,24 @@ local function flush_leaving(queue)
     call("DEL", active)
     spread("RPUSH", active, rest)
   end
-  queue.leaving = {}
+  queue.leaving, queue.locks = {}, {}
   queue.has_work = queue.has_work or queue.concurrency ~= nil
+end
+
+function lists.before_flush(queue, step)
+  queue.steps = queue.steps or {}
+  queue.steps[#queue.steps + 1] = step
 end
 
 -- Writes the gathered moves. Call it before reading a list.
 function lists.flush(queue)
+  local steps = queue.steps
+  if steps then
+    queue.steps = nil
+    for _, step in ipairs(steps) do
+      step()
+    end
+  end
   if queue.leaving[1] then
     flush_leaving(queue)
   end
@@ -144,7 +155,8 @@ function lists.flush(queue)
     spread("ZADD", queue.prefix .. "prioritized", ranked)
     queue.ranked = {}
   end
-  for _, state in ipairs({"delayed", "completed", "failed"}) do
+  for index = 1, #scored_states do
+    local state = scored_states[index]
     if queue[state][1] then
       spread("ZADD", queue.prefix .. state, queue[state])
       queue[state] = {}
@@ -168,7 +180,7 @@ local function wake_workers(queue)
   end
 end
 
--- Ends a call that has changed queues.
+-- Ends a call that has changed queues. Of a client's small calls, about one in 16 trims the events.
 function lists.close_all()
   for _, queue in ipairs(in_order) do
     lists.flush(queue)
@@ -180,7 +192,9 @@ function lists.close_all()
         -- This also makes `meta`, by which queues are found.
         call("HSET", queue.prefix .. "meta", "opts.maxLenEvents", "10000")
       end
-      call("XTRIM", queue.events, "MAXLEN", "~", queue.max_events or "10000")
+      if #ARGV > 16 or not base.request.once or (base.request.once.number + base.now) % 16 == 0 then
+        call("XTRIM", queue.events, "MAXLEN", "~", queue.max_events or "10000")
+      end
     end
   end
 end

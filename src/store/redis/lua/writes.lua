@@ -9,78 +9,22 @@ local call = redis.call
 
 local writes = {}
 
--- The values of WriteStatus.
-local applied, lost, cursor_moved, children_pending, child_taken, too_many_logs = "0", "1", "2", "3", "4", "5"
+-- Values of WriteStatus.
+local applied, lost = "0", "1"
 
-local settled, ended = {}, {}
+local ended = {}
 
-local function refusal(key, group)
-  local flows, changes = require("flows"), group.changes or {}
-  if group.kind == "complete" and (changes.spawns or flows.awaits_children(key)) then
-    return children_pending
-  end
-  local cursor = changes.cursor
-  if cursor and base.read_cursor(cursor.space, cursor.key) ~= cursor.version then
-    return cursor_moved
-  end
-  if changes.logs and not changes.keep_logs and call("LLEN", key .. ":logs") + #changes.logs > changes.most_logs then
-    return too_many_logs
-  end
-  for _, spec in ipairs(changes.follow_ups or {}) do
-    if flows.has_other_parent(spec) then
-      return child_taken
-    end
-  end
-end
-
-local function change(queue, id, key, changes)
-  local advanced = changes.checkpoint and changes.checkpoint ~= call("HGET", key, "hf:checkpoint")
-  if advanced then
-    call("HSET", key, "hf:checkpoint", changes.checkpoint)
-  end
-  local cursor = changes.cursor
-  if cursor then
-    advanced = advanced or select(2, base.read_cursor(cursor.space, cursor.key)) ~= cursor.value
-    base.write_cursor(cursor.space, cursor.key, cursor.value)
-  end
-  if advanced then
-    call("HDEL", key, "stc", "hf:postponements", "hf:alone")
-  end
-  if changes.progress then
-    call("HSET", key, "progress", changes.progress)
-    lists.emit(queue, "progress", "jobId", id, "data", changes.progress)
-  end
-  if changes.data then
-    call("HSET", key, "data", ARGV[changes.data])
-  end
-  base.spread("RPUSH", key .. ":logs", changes.logs or {})
-  if changes.logs and changes.keep_logs then
-    call("LTRIM", key .. ":logs", -changes.keep_logs, -1)
-  end
-  for _, at in ipairs(changes.output or {}) do
-    call("HSET", key, "hf:output:" .. call("HINCRBY", key, "hf:output", 1) - 1, ARGV[at])
-  end
-  for _, spec in ipairs(changes.follow_ups or {}) do
-    require("adding").add(spec)
-  end
-end
-
--- Notes that a job ended, for what is done once for all that did.
-local function tally(queue, id, state, keep)
+-- Notes that jobs ended, for what is done once for all that did.
+local function tally(queue, state, ids, keep)
   local key = queue.prefix .. state
   local list = ended[key]
   if not list then
-    list = {queue = queue, state = state, count = 0, discarded = {}, keep = {}}
+    list = {queue = queue, state = state, count = 0}
     ended[key], ended[#ended + 1] = list, list
   end
-  list.count = list.count + 1
-  if keep and keep.count == 0 then
-    list.discarded[#list.discarded + 1] = id
-  elseif keep and keep ~= list.last_keep then
-    list.last_keep = keep
-    for limit, value in pairs(keep) do
-      list.keep[limit] = math.min(list.keep[limit] or value, value)
-    end
+  list.count = list.count + #ids
+  if keep then
+    list.retention = require("retention").tighten(list.retention, keep, ids)
   end
 end
 
@@ -98,7 +42,7 @@ local function settle(job, group, reason)
   if kind == "fail" or job.doom then
     job.attempts = job.attempts + (group.uses_attempt and 1 or 0)
     ending.fail(job, job.doom or reason, "active")
-    tally(job.queue, job.id, "failed", group.keep)
+    tally(job.queue, "failed", {job.id}, group.keep)
   elseif kind == "retry" then
     job.attempts = job.attempts + 1
     ending.record_failure(job, reason, "delay", base.text(group.delay))
@@ -116,68 +60,63 @@ local function settle(job, group, reason)
   end
 end
 
-local function any_has_children(keys)
-  local sets = {}
-  for index = 1, #keys do
-    sets[2 * index - 1], sets[2 * index] = keys[index] .. ":dependencies", keys[index] .. ":unsuccessful"
+-- Only a job with links, or one of a worker that adds children, is likely enough to have a failed one to look for that.
+local function any_has_children(keys, linked)
+  local sets, count = {}, #keys
+  for index = 1, count do
+    sets[index] = keys[index] .. ":dependencies"
+  end
+  for index = 1, linked and count or 0 do
+    sets[count + index] = keys[index] .. ":unsuccessful"
   end
   return call("EXISTS", unpack(sets)) > 0
 end
 
-local unlinked = {}
-
 -- Adds each write's status to `statuses`, and returns how many of them freed a slot.
 function writes.apply(queue, group, statuses)
-  local ids, kind, freed = {}, group.kind, 0
+  local ids, kind, at, changes = {}, group.kind, group.at - 2, group.changes
   for index = 1, group.count do
-    ids[index] = ARGV[group.at + 2 * index - 2]
+    ids[index] = ARGV[at + 2 * index]
   end
-  local owned, keys = leases.check(queue, ids, group.token)
-  local may_refuse = group.changes or (kind == "complete" and any_has_children(keys))
+  local owned, keys, locks = leases.check(queue, ids, group.token)
+  local may_refuse = changes or (kind == "complete" and any_has_children(keys, group.linked or base.request.spawns))
+  local completed, before, refused = {}, #statuses, 0
   for index = 1, group.count do
-    local id, key, value = ids[index], keys[index], ARGV[group.at + 2 * index - 1]
-    local status = (settled[key] or not owned[index]) and lost or may_refuse and refusal(key, group) or applied
-    if status == applied and group.changes then
-      change(queue, id, key, group.changes)
-    end
-    if status == applied and kind then
-      settled[key] = true
-      lists.leave_active(queue, id)
+    local id, key = ids[index], keys[index]
+    local status = not owned[index] and lost or may_refuse and require("changes").refusal(key, group) or applied
+    statuses[before + index] = status
+    if status ~= applied then
+      refused = refused + (status == lost and 0 or 1)
+    else
+      if changes then
+        require("changes").apply(queue, id, key, changes)
+      end
       if kind == "complete" then
-        local links = group.linked and call("HMGET", key, "parent", "deid") or unlinked
-        ending.complete(queue, id, key, value, group.attempts, links[1], links[2])
-        tally(queue, id, "completed", group.keep)
-      else
-        settle(require("job").load(queue, id), group, value)
+        lists.leave_active(queue, id, locks[index])
+        ending.complete(queue, id, key, ARGV[at + 2 * index + 1], group.attempts, group.linked)
+        completed[#completed + 1] = id
+      elseif kind then
+        lists.leave_active(queue, id, locks[index])
+        settle(require("job").load(queue, id), group, ARGV[at + 2 * index + 1])
       end
     end
-    freed = freed + (kind and (status == applied or status == lost) and 1 or 0)
-    statuses[#statuses + 1] = status
   end
-  return freed
+  if completed[1] then
+    tally(queue, "completed", completed, group.keep)
+  end
+  return kind and group.count - refused or 0
 end
 
--- Retention, metrics and the `drained` event.
+-- Retention and metrics. A queue in which a job ended is marked, as it may now be drained.
 function writes.finish()
-  local drained = {}
   for _, list in ipairs(ended) do
-    local queue, prefix = list.queue, list.queue.prefix
-    lists.flush(queue)
-    base.spread("ZREM", prefix .. list.state, list.discarded)
-    for _, id in ipairs(list.discarded) do
-      ending.remove(queue, id)
+    if list.retention then
+      require("retention").apply(list.queue, list.state, list.retention, list.count)
     end
-    -- More than came in, so that a backlog shrinks.
-    ending.retain(queue, list.state, list.keep, list.count + 250)
     if base.request.metric_minutes then
-      require("metrics").count(prefix .. "metrics:" .. list.state, list.count, base.request.metric_minutes)
+      require("metrics").count(list.queue.prefix .. "metrics:" .. list.state, list.count, base.request.metric_minutes)
     end
-    lists.flush(queue)
-    if not drained[queue] and call("EXISTS", prefix .. "wait", prefix .. "prioritized", prefix .. "active",
-        prefix .. "paused") == 0 then
-      drained[queue] = true
-      lists.emit(queue, "drained")
-    end
+    list.queue.may_be_drained = true
   end
 end
 

@@ -1,0 +1,41 @@
+-- Removes the finished jobs that are not to be kept.
+
+local base = require("base")
+local ending = require("ending")
+local lists = require("lists")
+local call = redis.call
+
+local retention = {}
+
+-- Adds the rule of the jobs `ids` to that of others that ended in this call. A count of zero concerns only those jobs.
+function retention.tighten(rule, keep, ids)
+  rule = rule or {discarded = {}}
+  if keep.count == 0 then
+    for _, id in ipairs(ids) do
+      rule.discarded[#rule.discarded + 1] = id
+    end
+  else
+    for limit, value in pairs(keep) do
+      rule[limit] = math.min(rule[limit] or value, value)
+    end
+  end
+  return rule
+end
+
+function retention.apply(queue, state, rule, arrived)
+  local key = queue.prefix .. state
+  lists.flush(queue)
+  base.spread("ZREM", key, rule.discarded)
+  for _, id in ipairs(rule.discarded) do
+    ending.remove(queue, id)
+  end
+  local excess = math.max(rule.count and call("ZCARD", key) - rule.count or 0,
+                          rule.age and call("ZCOUNT", key, "-inf", base.text(base.now - rule.age)) or 0)
+  -- More than came in, so that a backlog shrinks.
+  local oldest = excess > 0 and call("ZPOPMIN", key, math.min(excess, arrived + 250)) or {}
+  for index = 1, #oldest, 2 do
+    ending.remove(queue, oldest[index])
+  end
+end
+
+return retention

@@ -1,0 +1,68 @@
+-- What a worker looks for now and then: jobs that have lost their owner, and its own that are doomed.
+
+local base = require("base")
+local lists = require("lists")
+local call = redis.call
+
+local upkeep = {}
+
+local function take_back(queue, id)
+  local key = queue.prefix .. id
+  local row = call("HMGET", key, "hf:owner", "ats", "hf:alone", "timestamp")
+  local client, starts = string.match(row[1] or "", "^(.*):%d+/(%d+)$")
+  if client == base.request.client and starts == row[2] then
+    return
+  end
+  lists.leave_active(queue, id, key .. ":lock")
+  if not row[4] then
+    return
+  end
+  local job = require("job").load(queue, id)
+  call("HINCRBY", key, "stc", 1)
+  if job.doom or (row[3] and row[3] == row[2]) then
+    lists.emit(queue, "stalled", "jobId", id)
+    require("ending").fail(job, job.doom or base.request.crashed_reason, "active")
+  else
+    lists.enqueue(queue, id, job.priority, true, "active")
+    lists.emit(queue, "stalled", "jobId", id)
+  end
+end
+
+-- Takes back the jobs with no lock in one stretch of `active`. Each `turn` looks at the next.
+function upkeep.reclaim(queue, turn)
+  local stretch = 250
+  lists.flush(queue)
+  local length = call("LLEN", queue.prefix .. "active")
+  if length == 0 then
+    return
+  end
+  -- Counted from the oldest, which move least.
+  local skipped = turn % math.ceil(length / stretch) * stretch
+  local ids, locks = call("LRANGE", queue.prefix .. "active", -(skipped + stretch), -(skipped + 1)), {}
+  for index, id in ipairs(ids) do
+    locks[index] = queue.prefix .. id .. ":lock"
+  end
+  for index, holder in ipairs(call("MGET", unpack(locks))) do
+    if not holder then
+      take_back(queue, ids[index])
+    end
+  end
+end
+
+-- Adds the id and token of each of this client's jobs that has been doomed to `found`, after the queue's number.
+function upkeep.find_doomed(queue, number, found)
+  local doomed = queue.prefix .. "meta:holdfast:doomed"
+  for _, id in ipairs(call("SRANDMEMBER", doomed, "250")) do
+    local row = call("HMGET", queue.prefix .. id, "hf:owner", "defa")
+    local client, token = string.match(row[1] or "", "^(.*):(%d+)/")
+    local ours = client == base.request.client
+    if ours and row[2] then
+      found[#found + 1] = {number, id, token}
+    end
+    if ours or not row[2] then
+      call("SREM", doomed, id)
+    end
+  end
+end
+
+return upkeep
