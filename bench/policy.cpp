@@ -131,8 +131,9 @@ void measure_policies(Report& report) {
     Report::note("a call with a time window, one thread", cost_of(timed, 1).nanoseconds, "ns");
     Report::note("a call with a time window, two threads", cost_of(timed, 2).nanoseconds, "ns");
     // With a burst this small, as at a low rate, threads draw no tokens in batches.
-    Report::note("a call that draws its token singly, one thread", cost_of(counted, 1, 1000).nanoseconds,
-                 "ns");
+    const Cost singly = cost_of(counted, 1, 1000);
+    Report::note("a call that draws its token singly, one thread", singly.nanoseconds, "ns");
+    report.at_most("  in clock reads", singly.clock_reads, one_thread_target);
     Report::note("cockatiel, which has no rate limit or metrics", cockatiel_nanoseconds(), "ns");
 
     report.at_most("load on a dead dependency under three layers", testing::load_in_outage(1.0, 1), 1.2, "×");

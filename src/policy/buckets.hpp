@@ -22,22 +22,30 @@ public:
 
     [[nodiscard]] TokenRequest<Nanoseconds> request(std::uint64_t tokens, Nanoseconds max_wait) const;
 
-    /// Takes one token of the bucket with no key, if this thread has drawn one in advance.
-    [[nodiscard]] bool take_drawn();
+    /// Takes one token of the bucket with no key, if it is there now.
+    [[nodiscard]] bool take_one(SteadyTime now);
     /// As `TokenRequest::take`. Nothing if the key is new and there is no room for it.
     [[nodiscard]] std::optional<Nanoseconds> take(std::string_view key, std::uint64_t tokens,
                                                   Nanoseconds max_wait, SteadyTime now);
     [[nodiscard]] std::size_t keys();
 
 private:
-    [[nodiscard]] Nanoseconds take_unkeyed(std::uint64_t tokens, Nanoseconds max_wait, Nanoseconds now);
+    enum class Batching { not_yet, on, off };
+
+    [[nodiscard, gnu::noinline]] bool draw_batch(Nanoseconds now);
+    void end_batching(Nanoseconds now);
+    [[nodiscard]] Nanoseconds take_unkeyed(TokenRequest<Nanoseconds> asked, Nanoseconds now);
 
     const double nanoseconds_per_token_;
     const double burst_;
     const std::uint32_t max_keys_;
+    const TokenRequest<Nanoseconds> one_token_;
     /// At rates where threads would fight over `full_at_`, each draws this many tokens at a time.
-    const std::uint64_t batch_;
-    const std::unique_ptr<holdfast::detail::PerThread<std::uint64_t>> drawn_;
+    const std::int64_t batch_;
+    /// The most that threads can have drawn and not used. The bucket holds that much less.
+    const Nanoseconds set_aside_;
+    const std::unique_ptr<holdfast::detail::PerThread<std::int64_t>> drawn_;
+    std::atomic<Batching> batching_;
     std::atomic<Nanoseconds> full_at_{};
 
     Mutex mutex_;

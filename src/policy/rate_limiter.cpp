@@ -141,7 +141,8 @@ Result<RateLimiter> RateLimiter::create(std::string_view dependency, RateLimitOp
 }
 
 Result<Nanoseconds> RateLimiter::reserve(const TokenClaim& claim, SteadyTime now) const {
-    if (claim.key.empty() && claim.tokens == 1 && state_->buckets.take_drawn()) [[likely]] {
+    if (claim.key.empty() && claim.tokens == 1 && !state_->options.shared && state_->buckets.take_one(now))
+        [[likely]] {
         return Nanoseconds{};
     }
     // A copy made only here lets the way above keep the claim in registers.

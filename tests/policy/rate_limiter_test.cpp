@@ -85,5 +85,38 @@ TEST_F(RateLimit, DoesWhatWasDeclaredWhileTheStoreIsDown) {
     EXPECT_EQ(granted(strict, 50), 30);
 }
 
+TEST_F(RateLimit, CountsDrawnTokensAgainstAClaimOfTheWholeBurst) {
+    const RateLimitOptions options{.limit = 1e6, .burst = 8000};
+    EXPECT_TRUE(succeeds(make<RateLimiter>(options).acquire({.tokens = 8000})));
+
+    const auto limiter = make<RateLimiter>(options);
+    EXPECT_EQ(granted(limiter, 1), 1);
+    clock.advance(1s);
+    EXPECT_EQ(granted(limiter, 2), 2);
+    EXPECT_TRUE(fails_with(limiter.acquire({.tokens = 8000}), ErrorCode::rate_limited));
+    clock.advance(1ms);
+    EXPECT_TRUE(succeeds(limiter.acquire({.tokens = 8000})));
+    EXPECT_EQ(granted(limiter, 5), 0);
+}
+
+TEST_F(RateLimit, KeepsItsBurstWhenATokenCostsAFractionOfANanosecondMore) {
+    const auto limiter = make<RateLimiter>(RateLimitOptions{.limit = 3e8, .burst = 8000});
+    EXPECT_THAT(granted(limiter, 10'000), ::testing::AllOf(::testing::Le(8000), ::testing::Ge(7920)));
+}
+
+TEST_F(RateLimit, GivesAThreadItsTokenWhenOthersHaveDrawnBatches) {
+    const auto limiter = make<RateLimiter>(RateLimitOptions{.limit = 1e6, .burst = 8000});
+    EXPECT_LE(granted(limiter, 8100), 8000);
+    clock.advance(1us);
+    on_threads(1, [&](int) { EXPECT_EQ(granted(limiter, 2), 1); });
+}
+
+TEST_F(RateLimit, GivesItsWholeLocalShareAtAHighRate) {
+    store->down = true;
+    const auto limiter =
+        make<RateLimiter>(RateLimitOptions{.limit = 1e7, .burst = 80'000, .shared = {{.counter = store}}});
+    EXPECT_THAT(granted(limiter, 8100), ::testing::AllOf(::testing::Le(8000), ::testing::Ge(7920)));
+}
+
 }  // namespace
 }  // namespace holdfast::testing
