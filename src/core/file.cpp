@@ -1,9 +1,16 @@
 #include "core/file.hpp"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
+
+#include <holdfast/core/units.hpp>
+
+#include "core/text.hpp"
+#include "core/try.hpp"
 
 namespace holdfast {
 namespace {
@@ -17,6 +24,23 @@ bool should_repeat(int descriptor, short event) {
     pollfd ready{.fd = descriptor, .events = event, .revents = 0};
     ::poll(&ready, 1, -1);
     return true;
+}
+
+Result<std::string> read_to_end(const std::string& path, std::size_t max_bytes) {
+    const FileDescriptor input(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    if (!input) {
+        return fail(system_error("cannot open", errno));
+    }
+    std::string text;
+    std::array<char, 16 << 10> buffer{};
+    while (text.size() <= max_bytes) {
+        const std::size_t count = HOLDFAST_TRY(read_some(input.get(), buffer));
+        if (count == 0) {
+            return text;
+        }
+        text.append(buffer.data(), count);
+    }
+    return fail(Error::invalid_input("the file may be at most " + format_size(max_bytes)));
 }
 
 }  // namespace
@@ -37,6 +61,12 @@ Result<std::size_t> read_some(int descriptor, std::span<char> buffer) {
             return fail(system_error("cannot read", errno));
         }
     }
+}
+
+Result<std::string> read_small_file(const std::string& path, std::size_t max_bytes) {
+    return read_to_end(path, max_bytes).map_error([&](const Error& error) {
+        return Error::invalid_input(error.message).within(printable(path, 1000));
+    });
 }
 
 Result<> write_all(int descriptor, std::string_view bytes) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <span>
+#include <string>
 #include <string_view>
 #include <utility>
 
@@ -31,6 +32,9 @@ private:
 
 /// Reads what is there, waiting until something is. Zero means the end.
 [[nodiscard]] Result<std::size_t> read_some(int descriptor, std::span<char> buffer);
+
+/// All of a file or pipe that a user has named. Any error is `invalid_input`, and begins with the path.
+[[nodiscard]] Result<std::string> read_small_file(const std::string& path, std::size_t max_bytes);
 
 /// Writes all of `bytes`, waiting for room where needed.
 [[nodiscard]] Result<> write_all(int descriptor, std::string_view bytes);

@@ -1,7 +1,4 @@
-#include <fcntl.h>
-
 #include <algorithm>
-#include <cerrno>
 
 #include <holdfast/policy/catalog.hpp>
 
@@ -24,8 +21,9 @@ struct Instances {
         SteadyTime used;
     };
 
-    /// Tenants share it, since it protects the dependency.
+    /// Tenants share these two: one protects the dependency, and the other bounds this process's threads.
     std::optional<RetryBudget> budget;
+    std::optional<PoolBulkhead> pool;
     std::map<std::string, Instance, std::less<>> pipelines;
     SteadyTime next_sweep;
 
@@ -43,25 +41,6 @@ struct Instances {
         });
     }
 };
-
-/// Up to one byte more than a catalog may have.
-Result<std::string> read_catalog_text(const std::filesystem::path& file) {
-    const FileDescriptor input(::open(file.c_str(), O_RDONLY | O_CLOEXEC));
-    if (!input) {
-        return fail(system_error("cannot open", errno));
-    }
-    std::string text(Catalog::max_bytes + 1, '\0');
-    std::span<char> room = text;
-    while (!room.empty()) {
-        const std::size_t count = HOLDFAST_TRY(read_some(input.get(), room));
-        if (count == 0) {
-            break;
-        }
-        room = room.subspan(count);
-    }
-    text.resize(text.size() - room.size());
-    return text;
-}
 
 }  // namespace
 
@@ -87,9 +66,10 @@ struct Catalog::State {
 
     /// Joins a file's entry with what only the program can supply.
     [[nodiscard]] Result<Pipeline> make(const std::string& dependency, const std::string& tenant,
-                                        const PipelineEntry& entry, const RetryBudget& budget) const {
+                                        const PipelineEntry& entry, const Instances& held) const {
         PipelineOptions made = entry.options;
-        made.shared_budget = budget;
+        made.shared_budget = held.budget;
+        made.pool = held.pool;
         if (made.fallback) {
             made.fallback->audit = options.audit;
         }
@@ -118,11 +98,7 @@ struct Catalog::State {
 };
 
 Result<Catalog> Catalog::load(const std::filesystem::path& file, CatalogOptions options) {
-    const auto text = read_catalog_text(file);
-    if (!text) {
-        return fail(Error::invalid_input(text.error().message).within(printable(file.native(), 1000)));
-    }
-    return parse(*text, file.native(), std::move(options));
+    return parse(HOLDFAST_TRY(read_small_file(file.native(), max_bytes)), file.native(), std::move(options));
 }
 
 Result<Catalog> Catalog::parse(std::string_view yaml, std::string_view file_name, CatalogOptions options) {
@@ -174,8 +150,11 @@ Result<Pipeline> Catalog::pipeline(std::string_view dependency, std::string_view
     if (!held.budget) {
         held.budget = HOLDFAST_TRY(RetryBudget::create(entry.common.options.budget));
     }
+    if (entry.pool && !held.pool) {
+        held.pool = HOLDFAST_TRY(PoolBulkhead::create(name, *entry.pool, state_->options.environment));
+    }
     const PipelineEntry& own = is_listed ? listed->second : entry.common;
-    const auto made = state_->make(name, std::string(owner), own, *held.budget);
+    const auto made = state_->make(name, std::string(owner), own, held);
     if (!made) {
         return fail(made.error().within(printable(name)).within(own.place));
     }

@@ -85,6 +85,10 @@ Result<> read_bulkhead(const Setting& setting, BulkheadOptions& to) {
                          {"maxWaiting", into(to, to.max_waiting)}});
 }
 
+Result<> read_pool(const Setting& setting, PoolOptions& to) {
+    return setting.read({{"threads", into(to, to.threads)}, {"maxQueued", into(to, to.max_queued)}});
+}
+
 Result<> read_shared_limit(const Setting& setting, SharedLimitOptions& to) {
     return setting.read({{"timeout", into(to, to.timeout)},
                          {"whenDown", one_of(to.when_down, {"allow", "refuse", "local-share"})},
@@ -167,8 +171,9 @@ Result<> read_dependency(const Setting& setting, DependencyEntry& to) {
     };
     return read_pipeline(
         setting, to.common, Setting::Key{"retryBudget", budget},
-        Setting::Key{"perTenant", into(to.per_tenant)}, Setting::Key{"maxTenants", max_tenants},
-        Setting::Key{"tenantIdleAfter", into(to.idle_after)}, Setting::Key{"tenants", tenants});
+        Setting::Key{"pool", section(to.pool, read_pool)}, Setting::Key{"perTenant", into(to.per_tenant)},
+        Setting::Key{"maxTenants", max_tenants}, Setting::Key{"tenantIdleAfter", into(to.idle_after)},
+        Setting::Key{"tenants", tenants});
 }
 
 }  // namespace

@@ -20,6 +20,7 @@ struct PipelineEntry {
 struct DependencyEntry {
     PipelineEntry common;
     std::map<std::string, PipelineEntry, std::less<>> tenants;
+    std::optional<PoolOptions> pool;
     bool per_tenant = false;
     /// The most pipelines held for tenants that are not listed.
     std::uint32_t max_tenants = 10'000;

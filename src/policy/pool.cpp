@@ -8,6 +8,7 @@
 #include "core/mutex.hpp"
 #include "core/range.hpp"
 #include "core/try.hpp"
+#include "core/wait.hpp"
 #include "policy/reporter.hpp"
 
 namespace holdfast::policy {
@@ -81,6 +82,33 @@ Result<> PoolBulkhead::post(std::function<void()> task) const {
     ++state.accepted;
     state.changed.notify_one();
     return {};
+}
+
+Result<> PoolBulkhead::post_and_wait(const Attempt& attempt, std::function<void()> task) const {
+    struct Errand {
+        /// By the thread that begins it, or the caller that withdraws it.
+        std::atomic<bool> taken = false;
+        std::atomic<bool> finished = false;
+        OneShot over;
+    };
+    const auto errand = std::make_shared<Errand>();
+    HOLDFAST_TRY(post([errand, task = std::move(task)] {
+        if (!errand->taken.exchange(true)) {
+            task();
+            errand->finished = true;
+            errand->over.notify();
+        }
+    }));
+    const std::stop_token& stop = attempt.call().stop;
+    errand->over.wait(attempt.time_left(), stop);
+    if (errand->finished) {
+        return {};
+    }
+    if (errand->taken.exchange(true) || stop.stop_requested()) {
+        return fail(state_->reporter.stopped());
+    }
+    return fail(state_->reporter.refuse(state_->refusals, ErrorCode::timed_out,
+                                        "no thread of the pool was free in time"));
 }
 
 std::uint32_t PoolBulkhead::queued() const {

@@ -12,6 +12,7 @@
 #include <holdfast/policy/bulkhead.hpp>
 #include <holdfast/policy/call.hpp>
 #include <holdfast/policy/fallback.hpp>
+#include <holdfast/policy/pool.hpp>
 #include <holdfast/policy/rate_limiter.hpp>
 #include <holdfast/policy/retry.hpp>
 #include <holdfast/policy/shedder.hpp>
@@ -47,6 +48,8 @@ struct PipelineOptions {
     std::optional<AdaptiveOptions> adaptive{};
     /// For each attempt.
     Duration timeout = std::chrono::seconds{30};
+    /// Where `run_pooled` does its work. Several pipelines may share one.
+    std::optional<PoolBulkhead> pool{};
 
     [[nodiscard]] Result<> validate() const;
 };
@@ -116,6 +119,17 @@ public:
         return keeper.take(execute(call, {&body, [](void* erased, const Attempt& attempt, detail::Won won) {
                                               return (*static_cast<decltype(body)*>(erased))(attempt, won);
                                           }}));
+    }
+
+    /// As `run`, for work that cannot be told to stop: each attempt is a `PoolBulkhead::run` of a copy of
+    /// `work`, and the caller leaves it behind at the timeout. Fails if the pipeline has no pool.
+    template <class Work>
+    [[nodiscard]] std::invoke_result_t<Work&, const Deadline&> run_pooled(const Call& call, Work work) const {
+        const std::optional<PoolBulkhead>& pool = options().pool;
+        if (!pool) {
+            return fail(Error::invalid_input("run_pooled needs a pipeline that has a pool"));
+        }
+        return run(call, [&](const Attempt& attempt) { return pool->run(attempt, work); });
     }
 
     /// `run`, then `cover`.

@@ -36,12 +36,25 @@ public:
         return post([task] { (*task)(); }).map([&] { return std::move(future); });
     }
 
+    /// Runs `work(const Deadline&)`, which returns a Result, and waits until it ends or `attempt` must. Work
+    /// that has not begun by then never does, and is `refused`. Work that has is `cancelled` for its caller
+    /// but runs on, so it must own all that it uses.
+    template <class Work>
+    [[nodiscard]] std::invoke_result_t<Work&, const Deadline&> run(const Attempt& attempt, Work work) const {
+        using Task = std::packaged_task<std::invoke_result_t<Work&, const Deadline&>(const Deadline&)>;
+        auto task = std::make_shared<Task>(std::move(work));
+        auto future = task->get_future();
+        return post_and_wait(attempt, [task, deadline = attempt.deadline()] { (*task)(deadline); })
+            .and_then([&] { return future.get(); });
+    }
+
     [[nodiscard]] std::uint32_t queued() const;
 
 private:
     struct State;
     explicit PoolBulkhead(std::shared_ptr<State> state) : state_(std::move(state)) {}
     [[nodiscard]] Result<> post(std::function<void()> task) const;
+    [[nodiscard]] Result<> post_and_wait(const Attempt& attempt, std::function<void()> task) const;
 
     std::shared_ptr<State> state_;
 };
