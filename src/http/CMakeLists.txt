@@ -4,5 +4,5 @@ set(server connection.cpp listener.cpp request_reader.cpp server.cpp socket.cpp)
 holdfast_module(http
   SOURCES ${client} ${server}
   PUBLIC holdfast::policy
-  PRIVATE fmt::fmt CURL::libcurl OpenSSL::Crypto Boost::json)
+  PRIVATE fmt::fmt CURL::libcurl OpenSSL::Crypto Boost::json Boost::url)
 holdfast_units(http client server)

@@ -1,4 +1,7 @@
+#include <unistd.h>
+
 #include <atomic>
+#include <cerrno>
 #include <thread>
 #include <vector>
 
@@ -7,6 +10,7 @@
 
 #include "core/mutex.hpp"
 #include "core/range.hpp"
+#include "core/text.hpp"
 #include "core/try.hpp"
 #include "http/transfer_loop.hpp"
 
@@ -134,6 +138,11 @@ Client::~Client() = default;
 
 Result<Client> Client::create(ClientOptions options) {
     HOLDFAST_TRY(options.validate());
+    // Otherwise a mistyped name would show only as a permanent error of every request.
+    if (!options.ca_file.empty() && ::access(options.ca_file.c_str(), R_OK) != 0) {
+        return fail(Error::invalid_input(system_error("cannot read the certificates", errno).message)
+                        .within(printable(options.ca_file, 1000)));
+    }
     static const CURLcode started = curl_global_init(CURL_GLOBAL_DEFAULT);
     if (started != CURLE_OK) {
         return fail(Error::permanent(curl_easy_strerror(started)).within("cannot start libcurl"));

@@ -2,6 +2,8 @@
 
 #include <boost/beast/core/string.hpp>
 #include <boost/beast/http/status.hpp>
+#include <boost/url/encode.hpp>
+#include <boost/url/grammar/lut_chars.hpp>
 #include <curl/curl.h>
 #include <fmt/core.h>
 
@@ -14,7 +16,7 @@
 namespace holdfast::http {
 namespace {
 
-bool is_visible(char byte) {
+constexpr bool is_visible(char byte) {
     return byte > ' ' && byte < '\x7f';
 }
 
@@ -60,12 +62,8 @@ Result<> validate_headers(const Headers& headers) {
 }
 
 std::string header_text(std::string_view text) {
-    std::string encoded;
-    for (const char byte : text) {
-        encoded += is_visible(byte) && byte != '%' ? std::string(1, byte)
-                                                   : fmt::format("%{:02X}", static_cast<unsigned char>(byte));
-    }
-    return encoded;
+    constexpr boost::urls::grammar::lut_chars kept([](char byte) { return is_visible(byte) && byte != '%'; });
+    return boost::urls::encode(text, kept);
 }
 
 std::optional<Duration> retry_after(const Headers& headers, WallTime now) {

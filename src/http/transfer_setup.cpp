@@ -34,6 +34,8 @@ void Transfer::set_connection() {
     // Otherwise giving a request up would wait for its name lookup to end.
     set(CURLOPT_QUICK_EXIT, 1L);
     set(CURLOPT_CONNECTTIMEOUT_MS, long{options_.connect_timeout.count()});
+    // Under a long stall timeout, only this notices a host that has vanished.
+    set(CURLOPT_TCP_KEEPALIVE, 1L);
     // Below most servers' idle timeout, as a connection closed just as it is reused is an unknown outcome.
     set(CURLOPT_MAXAGE_CONN, 4L);
     set(CURLOPT_BUFFERSIZE, static_cast<long>(options_.buffer_bytes));

@@ -10,6 +10,17 @@
 #include "http/url.hpp"
 
 namespace holdfast::http {
+namespace {
+
+Headers headers_of(const Delivery& delivery) {
+    return {{"Idempotency-Key", idempotency_key(delivery)},
+            {"Holdfast-Queue", header_text(delivery.queue)},
+            {"Holdfast-Job-Id", header_text(delivery.job_id)},
+            {"Holdfast-Job-Name", header_text(delivery.name)},
+            {"Holdfast-Attempt", std::to_string(delivery.attempt)}};
+}
+
+}  // namespace
 
 std::string idempotency_key(const Delivery& delivery) {
     // The lengths keep "a" + "bc" apart from "ab" + "c".
@@ -25,6 +36,14 @@ std::string idempotency_key(const Delivery& delivery) {
 Result<Webhook> Webhook::create(std::string url, Headers headers, ClientOptions options) {
     HOLDFAST_TRY(parse_http_url(url));
     HOLDFAST_TRY(validate_headers(headers));
+    for (const Header& own : headers_of({})) {
+        if (find_header(headers, own.name)) {
+            return fail(Error::invalid_input(fmt::format("the header {} is set for each job", own.name)));
+        }
+    }
+    if (!find_header(headers, "Content-Type")) {
+        headers.push_back({"Content-Type", "application/json"});
+    }
     return Webhook(std::move(url), std::move(headers), HOLDFAST_TRY(Client::create(std::move(options))));
 }
 
@@ -34,12 +53,7 @@ Result<std::string> Webhook::deliver(const Delivery& delivery) const {
     }
     Request request{.method = "POST",
                     .url = url_,
-                    .headers = {{"Content-Type", "application/json"},
-                                {"Idempotency-Key", idempotency_key(delivery)},
-                                {"Holdfast-Queue", header_text(delivery.queue)},
-                                {"Holdfast-Job-Id", header_text(delivery.job_id)},
-                                {"Holdfast-Job-Name", header_text(delivery.name)},
-                                {"Holdfast-Attempt", std::to_string(delivery.attempt)}},
+                    .headers = headers_of(delivery),
                     .body = delivery.payload,
                     .deadline = delivery.deadline,
                     .stop = delivery.stop};

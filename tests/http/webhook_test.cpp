@@ -40,5 +40,15 @@ TEST(Webhooks, PostAJobAndClassifyTheReply) {
     EXPECT_TRUE(is_invalid(Webhook::create("localhost:8080/jobs"), "not a URL"));
 }
 
+TEST(Webhooks, NeverSendOneOfTheirOwnHeadersTwice) {
+    const Server server = serve([](const Incoming& request) {
+        EXPECT_EQ(std::ranges::count(request.headers, "Content-Type", &Header::name), 1);
+        return Response{.body = std::string(find_header(request.headers, "Content-Type").value())};
+    });
+    const auto hook = Webhook::create(server.url(), {{"Content-Type", "application/x+json"}}, {.proxy = ""});
+    EXPECT_EQ(hook.value().deliver({.store_id = "s"}).value(), "application/x+json");
+    EXPECT_TRUE(is_invalid(Webhook::create(server.url(), {{"idempotency-key", "k"}}), "set for each job"));
+}
+
 }  // namespace
 }  // namespace holdfast::testing

@@ -3,6 +3,7 @@
 #include <holdfast/ops/chaos.hpp>
 
 #include "http/fixture.hpp"
+#include "http/tls_server.hpp"
 
 namespace holdfast::testing {
 namespace {
@@ -156,6 +157,19 @@ TEST_F(ChaosHttp, ExplainsMistakes) {
     }
     upstream = serve(echo);
     EXPECT_EQ(put().value().status, 502);
+}
+
+TEST_F(ChaosHttp, ReachesAnHttpsUpstreamOnlyIfItIsTrusted) {
+    const TlsServer secure;
+    const auto front = ChaosProxy::start({.upstream = secure.url(), .ca_file = secure.certificate()}).value();
+    EXPECT_THAT(client.send({.url = front.url()}).value().body, ::testing::HasSubstr("s_server"));
+    check(front.chaos().add({.kind = Fault::Kind::cut_reply, .offset = 10}));
+    EXPECT_EQ(kind_of(client.send({.url = front.url()})), "unknown_outcome");
+
+    const auto wary = ChaosProxy::start({.upstream = secure.url()}).value();
+    const Response refusal = client.send({.url = wary.url()}).value();
+    EXPECT_EQ(refusal.status, 502);
+    EXPECT_THAT(refusal.body, ::testing::HasSubstr("certificate"));
 }
 
 }  // namespace

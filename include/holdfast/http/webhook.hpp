@@ -31,7 +31,8 @@ struct Delivery {
 /// Posts jobs to one URL. Thread-safe.
 class Webhook {
 public:
-    /// `headers` go with every post, for example `Authorization`.
+    /// `headers` go with every post, for example `Authorization`. They may replace `Content-Type`, but none
+    /// that describes the job.
     [[nodiscard]] static Result<Webhook> create(std::string url, Headers headers = {},
                                                 ClientOptions options = {});
 
