@@ -52,5 +52,6 @@ void describe_limit(const Program& program);
 void describe_schedule(const Program& program);
 void describe_cursor(const Program& program);
 void describe_doctor(const Program& program);
+void describe_chaos(const Program& program);
 
 }  // namespace holdfast::cli

@@ -45,7 +45,7 @@ ExitStatus run_program(std::vector<std::string> words) {
         for (const auto describe :
              {describe_run, describe_add, describe_work, describe_checkpoint, describe_status, describe_jobs,
               describe_show, describe_events, describe_operations, describe_clean, describe_pause,
-              describe_limit, describe_schedule, describe_cursor, describe_doctor}) {
+              describe_limit, describe_schedule, describe_cursor, describe_doctor, describe_chaos}) {
             describe({.root = root, .store = store, .command = command});
         }
     });

@@ -1,6 +1,6 @@
 # Only the program uses this module, so it has no public headers and is not installed.
 add_library(holdfast_command STATIC
   batch.cpp batch_printer.cpp batch_registry.cpp bytes_json.cpp child_process.cpp command_template.cpp control.cpp
-  handlers.cpp lines.cpp supervise.cpp)
+  handlers.cpp lines.cpp post.cpp supervise.cpp)
 target_include_directories(holdfast_command PUBLIC ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(holdfast_command PUBLIC holdfast::jobs PRIVATE fmt::fmt Boost::json OpenSSL::Crypto)
+target_link_libraries(holdfast_command PUBLIC holdfast::jobs PRIVATE holdfast::http fmt::fmt Boost::json OpenSSL::Crypto)

@@ -1,6 +1,7 @@
 holdfast_test(cli
-  SOURCES faults_test.cpp operate_test.cpp run_resume_test.cpp run_test.cpp work_test.cpp
-  LINK holdfast_engine_support holdfast_command SQLite::SQLite3)
+  SOURCES catalog_test.cpp chaos_test.cpp faults_test.cpp operate_test.cpp post_test.cpp run_resume_test.cpp
+    run_test.cpp work_test.cpp
+  LINK holdfast_engine_support holdfast_command holdfast::ops SQLite::SQLite3)
 
 add_executable(stubborn-worker stubborn_worker.cpp)
 target_link_libraries(stubborn-worker PRIVATE holdfast_engine_support)

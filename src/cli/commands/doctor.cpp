@@ -1,5 +1,9 @@
 #include <algorithm>
 
+#include <fmt/core.h>
+
+#include <holdfast/policy/catalog.hpp>
+
 #include "cli/commands.hpp"
 #include "cli/json_output.hpp"
 #include "cli/table.hpp"
@@ -13,6 +17,7 @@ using Verdict = Finding::Verdict;
 
 struct DoctorArguments {
     const StoreOptions& store;
+    std::optional<std::string> config{};
     bool json = false;
 };
 
@@ -27,8 +32,19 @@ std::vector<Finding> examine_store(const StoreOptions& store) {
     return {{"reachable", Verdict::fault, client.error().message}};
 }
 
+Result<std::vector<Finding>> examine_catalog(const std::string& file) {
+    const policy::Catalog catalog = HOLDFAST_TRY(policy::Catalog::load(file));
+    std::vector<Finding> findings{
+        {"catalog", Verdict::ok, fmt::format("valid; dependencies: {}", catalog.dependencies().size())}};
+    for (const std::string& contradiction : catalog.contradictions()) {
+        findings.push_back({"budgets", Verdict::warning, contradiction});
+    }
+    return findings;
+}
+
 ExitStatus examine(const DoctorArguments& arguments) {
-    const std::vector<Finding> findings = examine_store(arguments.store);
+    const std::vector<Finding> findings =
+        arguments.config ? HOLDFAST_TRY(examine_catalog(*arguments.config)) : examine_store(arguments.store);
     Table table;
     for (const Finding& finding : findings) {
         const char* verdict = std::to_array({"ok", "unknown", "warning", "fault"})
@@ -54,6 +70,7 @@ ExitStatus examine(const DoctorArguments& arguments) {
 void describe_doctor(const Program& program) {
     auto arguments = std::make_shared<DoctorArguments>(DoctorArguments{.store = program.store});
     program.add("doctor", "Check that a store is set up to keep the guarantees")
+        .option("--config", "FILE", "Check this catalog of policies instead", into(arguments->config))
         .flag("--json", "Print JSON Lines", arguments->json)
         .explain("It exits 1 if it finds a fault. A warning means that a guarantee is weaker.")
         .runs(arguments, examine);

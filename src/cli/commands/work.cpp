@@ -8,6 +8,7 @@
 #include "cli/terminal.hpp"
 #include "command/child_process.hpp"
 #include "command/handlers.hpp"
+#include "command/post.hpp"
 #include "core/text.hpp"
 #include "core/try.hpp"
 
@@ -19,6 +20,7 @@ struct WorkArguments {
     const std::vector<std::string>& command;
     std::vector<std::string> queues{};
     WorkerOptions worker{};
+    command::PostOptions post{};
     bool until_empty = false;
 };
 
@@ -53,15 +55,27 @@ int report_end(const WorkSummary& summary) {
     return summary.emptied && summary.failed + summary.stuck == 0 ? 0 : 1;
 }
 
-ExitStatus work(const WorkArguments& arguments) {
-    if (arguments.command.empty()) {
-        return fail(Error::invalid_input("give a command: holdfast work QUEUE -- CMD ARG…"));
+Result<PlainHandler> chosen_handler(const WorkArguments& arguments, WorkerOptions& options) {
+    const command::PostOptions& post = arguments.post;
+    if (arguments.command.empty() == post.url.empty()) {
+        return fail(Error::invalid_input(
+            "give a command or a URL, one of the two: holdfast work QUEUE (-- CMD ARG… | --post URL)"));
     }
+    if (!post.url.empty()) {
+        return command::post_handler(post, options);
+    }
+    if (!post.header_file.empty() || !post.ca_file.empty()) {
+        return fail(Error::invalid_input("--header-file and --ca-file go with --post"));
+    }
+    return command::payload_handler(arguments.command, forward_errors);
+}
+
+ExitStatus work(const WorkArguments& arguments) {
     WorkerOptions options = arguments.worker;
     options.interceptors.emplace_back(log_failure);
     HOLDFAST_TRY(options.validate());
     HOLDFAST_TRY(command::make_room_for_children(options.concurrency));
-    const PlainHandler handler = HOLDFAST_TRY(command::payload_handler(arguments.command, forward_errors));
+    const PlainHandler handler = HOLDFAST_TRY(chosen_handler(arguments, options));
     const Shutdown shutdown = announced_shutdown(options);
     const Client client = HOLDFAST_TRY(arguments.store.open(StoreOptions::Create::yes));
     std::vector<Queue> queues;
@@ -85,10 +99,15 @@ void describe_work(const Program& program) {
     auto arguments =
         std::make_shared<WorkArguments>(WorkArguments{.store = program.store, .command = program.command});
     WorkerOptions& worker = arguments->worker;
-    const Command command = program.add("work", "Run a command for each job of a queue");
+    const Command command = program.add("work", "Run a command for each job of a queue, or post it to a URL");
     command.arguments("QUEUE", "One or more, served in turn", arguments->queues, Command::Need::required);
     describe_worker(command, worker, "1");
     command.flag("--until-empty", "End once no job is left; exit 1 if one failed", arguments->until_empty)
+        .option("--post", "URL", "Post each job there, in place of a command", into(arguments->post.url))
+        .option("--header-file", "FILE", "Headers for each post, as 'Name: value' lines",
+                into(arguments->post.header_file))
+        .option("--ca-file", "FILE", "The certificates to trust for an https URL",
+                into(arguments->post.ca_file))
         .flag("--finish-on-shutdown", "On shutdown, let commands run past their checkpoints",
               worker.finish_on_shutdown)
         .option("--max-crashes", "N", "How often a job may take its worker down (3)",
@@ -102,7 +121,9 @@ void describe_work(const Program& program) {
             "The command comes last: holdfast work mail -- ./send-mail\n"
             "It gets the payload on stdin, and prints the result. Exit 0 completes the job, 65 fails it for "
             "good,\n"
-            "75 postpones it (by the seconds that it printed), and anything else uses an attempt.")
+            "75 postpones it (by the seconds that it printed), and anything else uses an attempt.\n"
+            "With --post, a 2xx reply completes the job, 429 and 503 postpone it, and most other 4xx fail "
+            "it.")
         .runs(arguments, work);
 }
 

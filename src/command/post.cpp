@@ -1,0 +1,124 @@
+#include "command/post.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include <holdfast/http/webhook.hpp>
+#include <holdfast/jobs/client.hpp>
+
+#include "command/bytes_json.hpp"
+#include "core/file.hpp"
+#include "core/random.hpp"
+#include "core/text.hpp"
+#include "core/try.hpp"
+#include "jobs/store.hpp"
+
+namespace holdfast::command {
+namespace {
+
+Result<http::Headers> read_header_file(const std::string& path) {
+    const std::string text = HOLDFAST_TRY(read_small_file(path, 64 << 10));
+    http::Headers headers;
+    std::size_t number = 0;
+    for (const std::string_view line : split(text, '\n')) {
+        ++number;
+        if (trim(line).empty()) {
+            continue;
+        }
+        const std::size_t colon = line.find(':');
+        headers.push_back({std::string(line.substr(0, colon)), std::string(trim(line.substr(colon + 1)))});
+        if (colon == std::string_view::npos || !http::validate_headers({headers.back()})) {
+            // Any part of the line may be a secret.
+            return fail(Error::invalid_input(
+                fmt::format("{}:{}: not a header like 'Name: value'", printable(path, 1000), number)));
+        }
+    }
+    return headers;
+}
+
+/// Read for each post, so that all workers agree on it even after the store has been emptied.
+Result<std::string> store_id(detail::Store& store) {
+    const std::string name = "store-id";
+    for (int tries = 0; tries < 2; ++tries) {
+        auto notes = HOLDFAST_TRY(store.notes(name));
+        if (const auto note = std::ranges::find(notes, name, &detail::Note::name); note != notes.end()) {
+            return std::move(note->text);
+        }
+        if (std::string id = random_id(); HOLDFAST_TRY(store.swap_note(name, std::nullopt, id))) {
+            return id;
+        }
+    }
+    return fail(Error::transient("the store's id keeps changing"));
+}
+
+/// What the key needs, and only the store knows.
+struct Origin {
+    std::string store_id;
+    WallTime created;
+};
+
+Result<Origin> origin_of(const Job& job) {
+    const SteadyTime began = std::chrono::steady_clock::now();
+    detail::Store& store = job.queue().client().store();
+    std::string id = HOLDFAST_TRY(store_id(store));
+    const auto records = HOLDFAST_TRY(store.get(job.queue().name(), {&job.id(), 1}, true));
+    if (!records.at(0)) {
+        return fail(Error::not_found("the job is gone"));
+    }
+    // The job's timeout runs meanwhile, and the endpoint must not be blamed for a wait for the store.
+    const Duration timeout = job.options().timeout;
+    const Duration patience = std::max(timeout / 2, Duration{100});
+    if (timeout > Duration{} && std::chrono::steady_clock::now() - began > patience) {
+        return fail(Error::timed_out("the store took over half of the job's timeout"));
+    }
+    return Origin{std::move(id), records[0]->created_at};
+}
+
+JobResult post_job(const http::Webhook& webhook, const Job& job) {
+    const Duration timeout = job.options().timeout;
+    const Deadline deadline = timeout > Duration{} ? Deadline::after(timeout) : Deadline();
+    const auto origin = origin_of(job);
+    if (!origin) {
+        return fail(Error::refused(origin.error().within("not posted").message));
+    }
+    return webhook
+        .deliver({.store_id = origin->store_id,
+                  .queue = job.queue().name(),
+                  .job_id = job.id(),
+                  .created = origin->created,
+                  .name = job.name(),
+                  .attempt = job.attempt(),
+                  .payload = job.data(),
+                  .deadline = deadline,
+                  .stop = job.abort_token()})
+        .map(json_or_bytes);
+}
+
+/// Whatever a handler returns after its timeout uses an attempt, so only an interceptor can spare it.
+Result<AfterHandler> spare_unposted_job(Job& job) {
+    return [&job](JobResult& result) {
+        if (!result && result.error().kind == ErrorKind::refused &&
+            job.stop_reason() == StopReason::timeout) {
+            result = job.postpone(std::chrono::seconds{1});
+        }
+    };
+}
+
+}  // namespace
+
+Result<PlainHandler> post_handler(const PostOptions& options, WorkerOptions& worker) {
+    http::Headers headers =
+        options.header_file.empty() ? http::Headers() : HOLDFAST_TRY(read_header_file(options.header_file));
+    // Like a command, an endpoint may take as long as the job's timeout allows.
+    const http::ClientOptions client{.stall_timeout = max_duration,
+                                     .total_timeout = max_duration,
+                                     .max_body_bytes = limits::payload_bytes,
+                                     .ca_file = options.ca_file};
+    auto webhook = std::make_shared<const http::Webhook>(
+        HOLDFAST_TRY(http::Webhook::create(options.url, std::move(headers), client)));
+    worker.interceptors.emplace(worker.interceptors.begin(), spare_unposted_job);
+    return [webhook = std::move(webhook)](Job& job) { return post_job(*webhook, job); };
+}
+
+}  // namespace holdfast::command

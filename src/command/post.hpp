@@ -1,0 +1,22 @@
+#pragma once
+
+// An HTTP endpoint as a job handler.
+
+#include <string>
+
+#include <holdfast/jobs/worker.hpp>
+
+namespace holdfast::command {
+
+struct PostOptions {
+    std::string url{};
+    /// A file of "Name: value" lines that go with every post, if any.
+    std::string header_file{};
+    std::string ca_file{};
+};
+
+/// For `holdfast work --post`: the payload is the request's body, and the reply's body the result. It adds an
+/// interceptor that the handler needs to `worker`. No error repeats a header's value or the URL's path.
+[[nodiscard]] Result<PlainHandler> post_handler(const PostOptions& options, WorkerOptions& worker);
+
+}  // namespace holdfast::command
