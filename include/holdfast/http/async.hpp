@@ -25,8 +25,8 @@ namespace holdfast::http {
         if (auto slot = asio::get_associated_cancellation_slot(handler); slot.is_connected()) {
             slot.assign(request_stop);
         }
-        auto executor =
-            asio::prefer(asio::get_associated_executor(handler), asio::execution::outstanding_work.tracked);
+        auto executor = asio::prefer(asio::get_associated_executor(handler),
+                                     asio::execution::outstanding_work_t::tracked);
         auto waiting = std::make_shared<std::pair<decltype(executor), decltype(handler)>>(std::move(executor),
                                                                                           std::move(handler));
         sender->start(std::move(started), [waiting, link](Result<Response> result) {
