@@ -10,6 +10,8 @@
 
 namespace holdfast::http {
 
+constexpr std::string_view closed_before_reply = "the connection closed before the reply";
+
 template <class Step>
 bool Transfer::guarded(Step step) noexcept {
     try {
@@ -56,7 +58,7 @@ Result<> Transfer::on_connected() {
     // When a reused connection closes without a reply, libcurl sends the request again on a new one. The
     // server may have acted on the first, so that choice must be the caller's.
     if (std::exchange(sent_, true)) {
-        return fail(broken("the connection closed before the reply"));
+        return fail(broken(closed_before_reply));
     }
     return {};
 }
@@ -154,6 +156,10 @@ Result<Response> Transfer::result(CURLcode code) {
             // libcurl takes a close in the middle of the headers for the end of a reply.
             return head_complete_ ? Result<Response>(std::move(response_))
                                   : fail(broken("the connection closed within the reply's headers"));
+        case CURLE_SEND_FAIL_REWIND:
+            // The resend that `on_connected` would refuse, stopped earlier by a body that cannot be read
+            // again.
+            return fail(broken(closed_before_reply));
         case CURLE_PEER_FAILED_VERIFICATION:
         case CURLE_SSL_CACERT_BADFILE:
         case CURLE_URL_MALFORMAT:

@@ -159,6 +159,13 @@ TEST_F(ChaosHttp, ExplainsMistakes) {
     EXPECT_EQ(put().value().status, 502);
 }
 
+TEST_F(ChaosHttp, AReplyDroppedOnAKeptConnectionIsNamedPlainly) {
+    ASSERT_TRUE(succeeds(put()));
+    check(proxy.chaos().add({.kind = Fault::Kind::drop_reply}));
+    EXPECT_TRUE(fails_with(put(), ErrorCode::other, "closed before the reply (the outcome is unknown)"));
+    EXPECT_EQ(handled, 2);
+}
+
 TEST_F(ChaosHttp, ReachesAnHttpsUpstreamOnlyIfItIsTrusted) {
     const TlsServer secure;
     const auto front = ChaosProxy::start({.upstream = secure.url(), .ca_file = secure.certificate()}).value();
