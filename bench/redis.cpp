@@ -28,6 +28,8 @@ struct Side {
     /// Redis' processor time, in microseconds for each job.
     double add_cost = 0;
     double run_cost = 0;
+    /// In milliseconds, if over two.
+    double longest_call = 0;
 };
 
 Side play(const testing::RedisServer& redis, bool ours, const Scenario& scenario) {
@@ -42,10 +44,15 @@ Side play(const testing::RedisServer& redis, bool ours, const Scenario& scenario
         rate = scenario.jobs / run.seconds;
         return run.peak_mebibytes;
     };
+    redis.call({"SLOWLOG", "RESET"});
     Side side;
     phase(scenario.add, scenario.producers, side.adds, side.add_cost);
     if (scenario.concurrency > 0) {
         side.mebibytes = phase("work", scenario.concurrency, side.runs, side.run_cost);
+    }
+    const auto slow = redis.call({"SLOWLOG", "GET", "-1"});
+    for (std::size_t index = 0; index < slow.size(); ++index) {
+        side.longest_call = std::max(side.longest_call, static_cast<double>(slow[index][2].number()) / 1000);
     }
     return side;
 }
@@ -59,8 +66,8 @@ std::array<Side, 2> compare(const testing::RedisServer& redis, const Scenario& s
     }
     std::array<Side, 2> medians;
     for (std::size_t side = 0; side < 2; ++side) {
-        for (const auto figure :
-             {&Side::adds, &Side::runs, &Side::mebibytes, &Side::add_cost, &Side::run_cost}) {
+        for (const auto figure : {&Side::adds, &Side::runs, &Side::mebibytes, &Side::add_cost,
+                                  &Side::run_cost, &Side::longest_call}) {
             medians.at(side).*figure =
                 median({rounds.at(side)[0].*figure, rounds.at(side)[1].*figure, rounds.at(side)[2].*figure});
         }
@@ -69,7 +76,7 @@ std::array<Side, 2> compare(const testing::RedisServer& redis, const Scenario& s
 }
 
 void compare_all(Report& report) {
-    const testing::RedisServer redis;
+    const testing::RedisServer redis({"--slowlog-log-slower-than", "2000", "--slowlog-max-len", "1000"});
     const auto [ours, theirs] = compare(redis, {.add = "add", .jobs = 100'000, .concurrency = 100});
     report.ratio("100,000 no-op jobs, concurrency 100", ours.runs, "BullMQ", theirs.runs, 2.5);
     Report::note("  Redis' time for each: Holdfast", ours.run_cost, "µs");
@@ -79,6 +86,8 @@ void compare_all(Report& report) {
     report.ratio("bulk add", ours.adds, "BullMQ", theirs.adds, 4);
     Report::note("  Redis' time for each: Holdfast", ours.add_cost, "µs");
     Report::note("  Redis' time for each: BullMQ", theirs.add_cost, "µs");
+
+    Report::note("  the longest that one call held Redis: Holdfast", ours.longest_call, "ms");
 
     const auto many = compare(redis, {.add = "add-singly", .jobs = 64'000, .producers = 32});
     report.ratio("single adds, from 32 threads", many[0].adds, "BullMQ", many[1].adds, 3);

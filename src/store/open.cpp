@@ -44,7 +44,10 @@ Result<Client> Client::open(std::string_view url, const ClientOptions& options) 
         detail::validate_size("max_payload_bytes", options.max_payload_bytes, limits::largest_payload_bytes));
     HOLDFAST_TRY(validate_duration("the timeout", options.timeout));
     if (detail::redis::is_redis_url(url)) {
-        return Client(HOLDFAST_TRY(detail::redis::open_store(url, options)), options);
+        auto settings = HOLDFAST_TRY(detail::redis::parse_url(url, options));
+        ClientOptions with_url = options;
+        with_url.timeout = settings.timeout;
+        return Client(HOLDFAST_TRY(detail::redis::open_store(std::move(settings), with_url)), with_url);
     }
     HOLDFAST_TRY(validate_path(url));
     return Client(HOLDFAST_TRY(detail::sqlite::open_store(std::string(url), options)), options);

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include <holdfast/http/client.hpp>
 #include <holdfast/http/server.hpp>
 

@@ -122,6 +122,7 @@ TEST_F(RedisFaults, AProducerHearsAtItsDeadlineWhetherItsJobMayBeStored) {
     EXPECT_EQ(direct.status()->total(), 1002U);
 
     const Queue impatient = Client::open(redis.url() + "?timeout=300ms")->queue("q");
+    EXPECT_EQ(impatient.client().timeout(), 300ms);
     redis.kill();
     const auto refused = impatient.add({});
     EXPECT_EQ(refused.error().kind, ErrorKind::transient);

@@ -268,8 +268,8 @@ private:
 
 }  // namespace
 
-Result<std::unique_ptr<Store>> open_store(std::string_view url, const ClientOptions& options) {
-    auto store = std::make_unique<RedisStore>(HOLDFAST_TRY(parse_url(url, options)), options);
+Result<std::unique_ptr<Store>> open_store(Settings settings, const ClientOptions& options) {
+    auto store = std::make_unique<RedisStore>(std::move(settings), options);
     HOLDFAST_TRY(store->check_settings());
     return store;
 }

@@ -9,6 +9,6 @@ namespace holdfast::detail::redis {
 
 /// The store for many machines, in BullMQ's format. Opening it fails if a server refuses the settings, but
 /// not if none can be reached: that is an outage like any other.
-[[nodiscard]] Result<std::unique_ptr<Store>> open_store(std::string_view url, const ClientOptions& options);
+[[nodiscard]] Result<std::unique_ptr<Store>> open_store(Settings settings, const ClientOptions& options);
 
 }  // namespace holdfast::detail::redis
