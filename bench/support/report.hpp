@@ -35,7 +35,7 @@ private:
 
 /// How many seconds `work` takes.
 template <class Work>
-[[nodiscard]] double seconds_for(Work work) {
+[[nodiscard]] double seconds_for(const Work& work) {
     const auto start = std::chrono::steady_clock::now();
     work();
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();

@@ -135,8 +135,10 @@ TEST(RedisAccess, RefusesAVersionThatIsTooOld) {
                         .sin_port = htons(static_cast<std::uint16_t>(port)),
                         .sin_addr = {htonl(INADDR_LOOPBACK)},
                         .sin_zero = {}};
-    ASSERT_TRUE(listener &&
-                ::bind(listener.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) == 0 &&
+    if (!listener) {
+        FAIL();
+    }
+    ASSERT_TRUE(::bind(listener.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) == 0 &&
                 ::listen(listener.get(), 1) == 0);
     auto opening = std::async(std::launch::async,
                               [&] { return Client::open(fmt::format("redis://127.0.0.1:{}", port)); });

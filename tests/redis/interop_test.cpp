@@ -23,6 +23,7 @@ protected:
     std::vector<std::string> keys(const char* pattern) const {
         const auto found = redis.call({"KEYS", pattern});
         std::vector<std::string> names;
+        names.reserve(found.size());
         for (std::size_t index = 0; index < found.size(); ++index) {
             names.emplace_back(found[index].text());
         }

@@ -36,9 +36,13 @@ public:
         for (const auto& endpoint : resolve(address)) {
             socket_ = Socket(io_);
             // A child process must not keep the connection open.
-            socket_.assign(endpoint.protocol(),
-                           ::socket(endpoint.protocol().family(), SOCK_STREAM | SOCK_CLOEXEC, 0), error);
-            error = error ? error : run([&](auto done) { socket_.async_connect(endpoint, done); });
+            const int descriptor = ::socket(endpoint.protocol().family(), SOCK_STREAM | SOCK_CLOEXEC, 0);
+            if (descriptor < 0) {
+                error = {errno, boost::system::system_category()};
+                continue;
+            }
+            socket_.assign(endpoint.protocol(), descriptor);
+            error = run([&](auto done) { socket_.async_connect(endpoint, done); });
             if (!error) {
                 break;
             }

@@ -11,7 +11,7 @@
 
 #include <holdfast/core/result.hpp>
 
-struct redisReply;
+struct redisReply;  // NOLINT(readability-identifier-naming): it is hiredis'
 
 namespace holdfast::detail::redis {
 

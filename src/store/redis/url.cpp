@@ -161,10 +161,10 @@ Result<Settings> parse_url(std::string_view url, const ClientOptions& options) {
     if (const auto at = rest.rfind('@'); at != std::string_view::npos && !rest.starts_with('/')) {
         std::string_view user = rest.substr(0, at);
         const bool has_colon = user.find(':') != std::string_view::npos;
-        const std::string password = HOLDFAST_TRY(percent_decode(cut_after(user, ':')));
+        std::string password = HOLDFAST_TRY(percent_decode(cut_after(user, ':')));
         settings.login = {.user = HOLDFAST_TRY(percent_decode(user))};
         if (has_colon) {
-            settings.login.password = [password] { return password; };
+            settings.login.password = [text = std::move(password)] { return text; };
         }
         rest.remove_prefix(at + 1);
     }

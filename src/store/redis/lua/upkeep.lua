@@ -42,11 +42,16 @@ function upkeep.reclaim(queue, turn)
   for index, id in ipairs(ids) do
     locks[index] = queue.prefix .. id .. ":lock"
   end
+  local own = {}
   for index, holder in ipairs(call("MGET", unpack(locks))) do
     if not holder then
       take_back(queue, ids[index])
+    elseif string.find(holder, base.request.client, 1, true) == 1 then
+      own[#own + 1] = ids[index]
     end
   end
+  -- As a renewal does, but this comes far more often.
+  base.spread("SREM", queue.prefix .. "stalled", own)
 end
 
 -- Adds the id and token of each of this client's jobs that has been doomed to `found`, after the queue's number.
