@@ -116,10 +116,27 @@ private:
     std::string piece_;
 };
 
+/// This process's environment, less the store's URL if that may hold a password.
+char* const* line_environment() {
+    static const std::vector<char*> variables = [] {
+        std::vector<char*> kept;
+        for (char** inherited = environ; *inherited != nullptr; ++inherited) {
+            const std::string_view variable = *inherited;
+            if (!variable.starts_with("HOLDFAST_STORE=redis") ||
+                variable.find_first_of("@?") == std::string_view::npos) {
+                kept.push_back(*inherited);
+            }
+        }
+        kept.push_back(nullptr);
+        return kept;
+    }();
+    return variables.data();
+}
+
 JobResult run_on_line(Job& job, const std::vector<std::string>& words, const std::string& known_program) {
     const std::string line = HOLDFAST_TRY(bytes_from_json(job.data()));
     const auto number = parse_number<std::uint64_t>(job.id().substr(line_id_prefix.size()));
-    Launch launch{.arguments = fill_template(words, line, number.value()), .environment = environ};
+    Launch launch{.arguments = fill_template(words, line, number.value()), .environment = line_environment()};
     launch.program =
         known_program.empty() ? HOLDFAST_TRY(find_program(launch.arguments.front())) : known_program;
     StreamWriter output(job, Stream::output);

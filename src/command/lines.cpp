@@ -18,8 +18,6 @@
 namespace holdfast::command {
 namespace {
 
-constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-
 /// Cuts a stream at `separator`, holding one line at a time. `number` is that of the line being read.
 Result<> cut_lines(int descriptor, char separator, std::size_t max_line_bytes, std::uint64_t& number,
                    const std::function<Result<>(std::string_view, bool terminated)>& visit) {
@@ -58,7 +56,7 @@ Result<std::string_view> clean_line(std::string_view line, bool first, bool term
             "it holds a NUL byte; the input is not UTF-8 text, or is NUL-separated (for `run`, use -0)"));
     }
     // Files that were joined with `cat` have a mark on later lines too.
-    line.remove_prefix(line.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
+    line = without_byte_order_mark(line);
     line.remove_suffix(line.ends_with('\r') ? 1 : 0);
     if (first && !terminated && line.find('\r') != std::string_view::npos) {
         return fail(

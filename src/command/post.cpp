@@ -21,7 +21,7 @@ Result<http::Headers> read_header_file(const std::string& path) {
     const std::string text = HOLDFAST_TRY(read_small_file(path, 64 << 10));
     http::Headers headers;
     std::size_t number = 0;
-    for (const std::string_view line : split(text, '\n')) {
+    for (const std::string_view line : split(without_byte_order_mark(text), '\n')) {
         ++number;
         if (trim(line).empty()) {
             continue;

@@ -22,6 +22,13 @@ template <class Number>
 /// `text` without the ASCII white space around it.
 [[nodiscard]] std::string_view trim(std::string_view text);
 
+/// What some editors put at the start of a UTF-8 file.
+inline constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+
+[[nodiscard]] constexpr std::string_view without_byte_order_mark(std::string_view text) {
+    return text.substr(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
+}
+
 [[nodiscard]] bool is_utf8(std::string_view bytes);
 
 /// `bytes` without whatever in them is not UTF-8.

@@ -35,6 +35,10 @@ Result<> validate_commit(const Job& job, const Commit& commit, std::size_t max_p
             Error::invalid_input(fmt::format("{} follow-up jobs are over the limit of {} in one commit",
                                              commit.follow_ups.size(), limits::jobs_per_commit)));
     }
+    if (commit.logs.size() > limits::log_lines_per_commit) {
+        return fail(Error::invalid_input(fmt::format("{} log lines are over the limit of {} in one commit",
+                                                     commit.logs.size(), limits::log_lines_per_commit)));
+    }
     if (commit.cursor && !job.options().partition) {
         return fail(Error::invalid_input("the job names no partition, so it has no cursor"));
     }
@@ -56,8 +60,10 @@ std::size_t Changes::bytes() const {
     for (const NewJob& job : follow_ups) {
         total += job.bytes();
     }
-    for (const std::string& piece : output) {
-        total += piece.size();
+    for (const auto* texts : {&output, &logs}) {
+        for (const std::string& text : *texts) {
+            total += text.size();
+        }
     }
     return total;
 }

@@ -35,6 +35,10 @@ constexpr auto cron_words = std::to_array<std::pair<std::string_view, std::strin
     {"@daily", "0 0 * * *"},
     {"@midnight", "0 0 * * *"},
     {"@hourly", "0 * * * *"},
+    {"@minutely", "* * * * *"},
+    {"@secondly", "* * * * * *"},
+    {"@weekdays", "0 0 * * 1-5"},
+    {"@weekends", "0 0 * * 0,6"},
 });
 
 auto bad_item(const CronField& field, std::string_view item) {

@@ -61,7 +61,7 @@ bool Engine::can_exchange() const {
 }
 
 bool Engine::worth_retrying(const Error& error) const {
-    return error.kind == ErrorKind::transient && !(until_empty_ && error.code == ErrorCode::store_full);
+    return error.kind == ErrorKind::transient && (!until_empty_ || error.code != ErrorCode::store_full);
 }
 
 void Engine::exchange() {
@@ -79,6 +79,11 @@ void Engine::exchange() {
         }
         outage_ = reply.error();
         ledger_.lose_contact();
+        if (outage_->code == ErrorCode::store_full || outage_->code == ErrorCode::overloaded) {
+            const std::vector<Lease> leases = ledger_.leases();
+            const Unlock unlock(mutex_);
+            session_->keep_alive(leases);
+        }
         closing_.wait_until(
             mutex_, std::chrono::steady_clock::now() + outage_backoff.after(failures, random_fraction()));
         if (!closed_) {

@@ -27,8 +27,8 @@ const Exchange& Ledger::next_request(SteadyTime now) {
     if (std::exchange(upkeep_due_, false)) {
         take_upkeep(now);
     }
-    const bool reserved = !held_.empty() && held_.front()->alone();
-    request_.slots = claiming_ && !reserved ? host_.options().concurrency : 0;
+
+    request_.slots = claiming_ && !runs_one_alone() ? host_.options().concurrency : 0;
     request_.contact_within = host_.options().lease / 2;
     request_.held = held_.size();
     request_.first_queue = first_queue_;
@@ -189,6 +189,16 @@ void Ledger::advance(SteadyTime now) {
 SteadyTime Ledger::next_due() const {
     return std::min(
         {next_upkeep_, next_job_due_, deadlines_.empty() ? SteadyTime::max() : deadlines_.begin()->first});
+}
+
+std::vector<Lease> Ledger::leases() const {
+    std::vector<Lease> leases;
+    for (const auto& job : held_) {
+        if (job->entry.hold != Hold::released) {
+            leases.push_back(job->lease());
+        }
+    }
+    return leases;
 }
 
 void Ledger::hand_back_all() {

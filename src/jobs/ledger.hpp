@@ -52,12 +52,16 @@ public:
     [[nodiscard]] std::vector<std::shared_ptr<RunningJob>> jobs() const {
         return {held_.begin(), held_.end()};
     }
+    /// Those of the jobs that the store may still have as this worker's.
+    [[nodiscard]] std::vector<Lease> leases() const;
     /// Hands back the jobs whose handlers are still running.
     void hand_back_all();
     /// No exchange will follow: every job counts as lost.
     void close();
 
-    [[nodiscard]] bool has_free_slot() const { return held_.size() < host_.options().concurrency; }
+    [[nodiscard]] bool has_free_slot() const {
+        return held_.size() < host_.options().concurrency && !runs_one_alone();
+    }
     /// No slot is in use.
     [[nodiscard]] bool empty() const { return held_.empty(); }
     /// How many jobs the store may still have as this worker's.
@@ -77,6 +81,7 @@ private:
         JobWrite write;
     };
 
+    [[nodiscard]] bool runs_one_alone() const { return !held_.empty() && held_.front()->alone(); }
     void take_writes();
     void take_upkeep(SteadyTime now);
     void apply_write(Writer& writer, JobWrite& write, WriteStatus status);

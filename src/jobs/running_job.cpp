@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include <holdfast/core/log.hpp>
 #include <holdfast/core/units.hpp>
 
 #include "core/random.hpp"
@@ -22,18 +23,6 @@ JobResult Job::stopped() const {
 }
 
 namespace detail {
-
-Error current_error() {
-    try {
-        throw;
-    } catch (const BadResult& bad) {
-        return bad.error();
-    } catch (const std::exception& exception) {
-        return Error::transient(exception.what());
-    } catch (...) {
-        return Error::transient("the handler threw something that is not a std::exception");
-    }
-}
 
 bool RunningJob::begin() {
     auto ready = get_ready();
@@ -71,8 +60,11 @@ Result<> RunningJob::get_ready() {
         // Before anything that could fail the job, or the schedule would end with it.
         const JobRef self{.queue = queue_.name(), .id = id()};
         if (auto advanced = advance_schedule(queue_.client().store(), self, *claim_.schedule); !advanced) {
-            return fail(
-                Error::refused(advanced.error().within("cannot add the schedule's next turn").message));
+            // The turn is postponed, for the store to come back or for a worker that knows the rule.
+            const Error error = advanced.error().within("cannot add the schedule's next turn");
+            holdfast::log(LogLevel::warning, error.message,
+                          {{"queue", self.queue}, {"schedule", *claim_.schedule}});
+            return fail(Error::refused(error.message));
         }
     }
     options_ = HOLDFAST_TRY(decode_options(claim_.options));

@@ -4,6 +4,7 @@
 #include <list>
 #include <memory>
 
+#include "core/thrown.hpp"
 #include "jobs/settle.hpp"
 
 namespace holdfast::detail {
@@ -113,7 +114,9 @@ private:
     std::atomic<StopReason> stop_reason_ = StopReason::none;
 };
 
-/// Inside a `catch`: the Error that stands for what was thrown.
-[[nodiscard]] Error current_error();
+/// Inside a `catch`: the Error that stands for what a handler threw.
+[[nodiscard]] inline Error current_error() {
+    return error_of_throw(ErrorKind::transient);
+}
 
 }  // namespace holdfast::detail

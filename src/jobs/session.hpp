@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <stop_token>
 #include <string>
 #include <variant>
@@ -108,7 +109,8 @@ struct Exchange {
     std::vector<JobWrite> writes{};
     std::vector<Lease> renewals{};
 
-    /// Take back the jobs of other sessions that are known to be dead, or also those whose lease has expired.
+    /// Take back the jobs of sessions that are known to be dead, or also those whose lease has expired: this
+    /// session's too, as a store that has lost its last writes may have jobs that their worker has let go of.
     /// Such a job has crashed. It goes to the front of its queue, or fails if it was doomed or running alone.
     enum class Reclaim { none, dead, expired };
     Reclaim reclaim = Reclaim::none;
@@ -123,7 +125,8 @@ struct Exchange {
     /// Which queue to claim from first; the others follow in turn.
     std::size_t first_queue = 0;
 
-    /// Whether it adds jobs, output or payloads. A store that is full still takes the other requests.
+    /// Whether it adds jobs, output, log lines or payloads. A store that is full still takes the other
+    /// requests.
     [[nodiscard]] bool grows() const;
 };
 
@@ -185,6 +188,10 @@ public:
     /// One call at a time. After a `transient` error the next call must repeat the request, and it then takes
     /// effect once in all. Any other error ends the session's use.
     [[nodiscard]] virtual Result<ExchangeReply> exchange(const Exchange& request) = 0;
+
+    /// Renews what it can of `leases`, between the tries of an exchange that fails as `store_full` or
+    /// `overloaded`. The store is then there for other workers, who would take the jobs.
+    virtual void keep_alive(std::span<const Lease> leases) = 0;
 
     /// Blocks until there may be new work that has come since this last returned, or until `stop`. It may run
     /// during an exchange. It can miss work, so workers also look now and then.

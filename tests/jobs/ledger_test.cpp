@@ -79,6 +79,8 @@ TEST_F(Books, KeepAJobThroughAnOutageUntilTheStoreSaysThatItIsLost) {
 TEST_F(Books, ClaimNothingBesideAJobThatRunsAlone) {
     exchange(0s, {.claims = {{.alone = true}}});
     EXPECT_EQ(exchange(1s).slots, 0U);
+    ledger.expect_work();
+    EXPECT_FALSE(ledger.wants_exchange());
 }
 
 }  // namespace

@@ -94,6 +94,8 @@ TEST_P(Engine, ResumesFromACheckpointAndCommitsFollowUpsOnlyWithSuccess) {
             EXPECT_EQ(claimed.last_checkpoint(), "half");
             EXPECT_TRUE(is_invalid(claimed.checkpoint("x", std::vector<FollowUp>(1001)), "limit of 1000"));
             EXPECT_TRUE(is_invalid(claimed.checkpoint(std::string(65'537, 'x')), "limit of 64KiB"));
+            EXPECT_TRUE(
+                is_invalid(claimed.commit({.logs = std::vector<std::string>(1001)}), "limit of 1000"));
             return fail(Error::transient("x"));
         }
         return {};

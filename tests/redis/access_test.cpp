@@ -60,6 +60,7 @@ TEST(RedisAccess, LogsInAsAUserWhoMayTouchOnlyItsPrefix) {
         {"ACL", "SETUSER", "app", "on", ">p@ss", "~bull:*", "&bull:*", "+@all", "-@admin", "-@dangerous"});
     const Program program(fmt::format("redis://app:p%40ss@127.0.0.1:{}/2", redis.port()));
     EXPECT_EQ(program.must({"run", "-", "--", "echo"}, "a\n"), "a\n");
+    EXPECT_THAT(program.must({"run", "-", "--", "env"}, "A=b\n"), ::testing::Not(HasSubstr("p%40ss")));
     EXPECT_THAT(redis.info("db2"), HasSubstr("keys="));
     EXPECT_EQ(redis.info("db0"), "");
     EXPECT_THAT(message_of(add_one(program.store, {.prefix = "other"})), HasSubstr("NOPERM"));

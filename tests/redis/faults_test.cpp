@@ -170,6 +170,25 @@ TEST_F(RedisFaults, AFullServerRefusesNewJobsAndStillLetsOldOnesFinish) {
     EXPECT_EQ(direct.clean(JobState::completed).value(), 10U);
 }
 
+TEST_F(RedisFaults, AWorkerWhoseCommitMustWaitKeepsItsJobs) {
+    ASSERT_TRUE(direct.add({}));
+    std::atomic<int> runs = 0;
+    const auto handler = [&](Job& job) {
+        ++runs;
+        redis.call({"CONFIG", "SET", "maxmemory", "1"});
+        check(job.checkpoint("x", {{.queue = "p"}}));
+        return succeed(job);
+    };
+    const Background first(direct, handler, {.lease = 1s});
+    const Background second(Client::open(redis.url())->queue("q"), handler, {.lease = 1s});
+    ASSERT_TRUE(eventually([&] { return runs == 1; }));
+    // Time for the lease to run out, and for the other worker to notice.
+    std::this_thread::sleep_for(2s);
+    redis.call({"CONFIG", "SET", "maxmemory", "0"});
+    EXPECT_EQ(direct.wait_for_result("1", 10s).value(), "1");
+    EXPECT_EQ(runs, 1);
+}
+
 TEST_F(RedisFaults, ABatchOutlastsACrashOfItsStore) {
     const Program program(redis.url() + "?timeout=200ms");
     Process batch = program.start(

@@ -113,7 +113,7 @@ TEST_P(BullMq, BothKindsOfWorkerShareOneQueueAndItsLimits) {
     check(queue.set_concurrency(6));
     NodePeer peer = start(R"(
         assert.equal(await queue.getGlobalConcurrency(), 6);
-        await queue.setGlobalRateLimit(150, 250);
+        await queue.setGlobalRateLimit(150, 249.5);
         let ran = 0;
         await work(async () => { ++ran; await sleep(2); return 'node'; }, { concurrency: 10 }).waitUntilReady();
         await queue.addBulk(Array.from({ length: 300 }, () => ({ name: 'job', data: 1 })));

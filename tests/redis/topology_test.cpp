@@ -39,6 +39,11 @@ TEST(RedisSentinel, AFailoverUnderLoadLosesNoJobThatAReplicaAcknowledged) {
     EXPECT_TRUE(is_invalid(add_one(sentinel.url()), "use a redis+sentinel:// URL"));
     EXPECT_EQ(add_one(sentinels + "main?replicas=3").error().kind, ErrorKind::unknown_outcome);
 
+    EXPECT_THAT(Program(sentinels + "main?replicas=1").run({"doctor"}).out,
+                ::testing::ContainsRegex("warning +replicas +2 connected, 1 waited for"));
+
+    // It waits for only one, as only one is left afterwards. The sentinel promotes the one that is further
+    // along.
     Load load(Client::open(sentinels + "main?replicas=1&timeout=30s")->queue("q"),
               {.concurrency = 8, .lease = 1s});
     ASSERT_TRUE(load.goes_on());

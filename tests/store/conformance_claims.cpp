@@ -119,7 +119,7 @@ TEST_P(Conformance, ReclaimsOnlyAnExpiredLeaseAndOnlyWhenAsked) {
     other.reclaim();
     backend->advance(1min);
     other.exchange({.reclaim = Exchange::Reclaim::dead});
-    worker.reclaim();
+
     EXPECT_EQ(job("1").state, JobState::active);
 
     other.reclaim();
@@ -140,6 +140,24 @@ TEST_P(Conformance, ReclaimsNothingForARequestThatWasItselfHeldUp) {
     EXPECT_EQ(job("1").state, JobState::active);
     other.exchange(request);
     EXPECT_EQ(job("1").state, JobState::waiting);
+}
+
+TEST_P(Conformance, LetsASessionReclaimAJobThatItNoLongerRenews) {
+    add();
+    ASSERT_EQ(worker.claim(1).size(), 1U);
+    backend->advance(test_lease);
+    worker.reclaim();
+    EXPECT_EQ(job("1").state, JobState::waiting);
+}
+
+TEST_P(Conformance, KeepsLeasesAliveOutsideAnExchange) {
+    add();
+    const Claim claimed = worker.claim_one();
+    backend->advance(test_lease - 1min);
+    worker.session->keep_alive({&claimed.lease, 1});
+    backend->advance(test_lease - 1min);
+    Claimer(client).reclaim();
+    EXPECT_EQ(job("1").state, JobState::active);
 }
 
 TEST_P(Conformance, LetsAnOwnerRetakeAnExpiredLeaseThatNobodyTook) {

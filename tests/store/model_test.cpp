@@ -139,16 +139,16 @@ private:
                 model_.jobs.at(lease.id).lease_end = uptime_ + test_lease;
             }
         }
-        reclaim(seat, request.reclaim);
+        reclaim(request.reclaim);
         check_claims(seat, reply);
     }
 
-    void reclaim(const Seat& seat, Exchange::Reclaim which) {
+    void reclaim(Exchange::Reclaim which) {
         for (auto& [id, job] : model_.jobs) {
             const bool dead = backend_.sees_dead_sessions() && dead_.contains(job.owner) &&
                               which != Exchange::Reclaim::none;
             const bool expired = job.lease_end <= uptime_ && which == Exchange::Reclaim::expired;
-            if (job.state == JobState::active && job.owner != seat.owner && (dead || expired)) {
+            if (job.state == JobState::active && (dead || expired)) {
                 Model::crash(job);
                 ++reclaimed;
             }

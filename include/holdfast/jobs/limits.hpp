@@ -17,6 +17,7 @@ inline constexpr std::size_t text_bytes = std::size_t{64} << 10;
 inline constexpr std::size_t output_piece_bytes = std::size_t{1} << 20;
 /// Per job, unless `JobOptions::keep_logs` lets old lines go.
 inline constexpr std::uint32_t log_lines = 100'000;
+inline constexpr std::size_t log_lines_per_commit = 1000;
 inline constexpr std::size_t jobs_per_commit = 1000;
 /// Calls of `Queue::add` that wait for the store at once, on one queue.
 inline constexpr std::size_t waiting_adds = 10'000;

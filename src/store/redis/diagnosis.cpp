@@ -101,7 +101,8 @@ Finding check_persistence(const Examination& server) {
 }
 
 Finding check_replicas(const Examination& server, const Settings& settings) {
-    const std::string remedy = "If it can fail over, add ?replicas=1 to the URL.";
+    const std::string remedy =
+        "If it can fail over, add ?replicas=N to the URL, for all N replicas that could take over.";
     const auto connected = parse_number<std::uint32_t>(server.info("connected_slaves").value_or(""));
     if (!connected) {
         return unknown("replicas", remedy);
@@ -111,7 +112,7 @@ Finding check_replicas(const Examination& server, const Settings& settings) {
         return {"replicas", Verdict::fault, count + ": no job can be added",
                 "Bring the replicas back, or lower ?replicas=."};
     }
-    if (*connected > 0 && settings.replicas == 0) {
+    if (*connected > settings.replicas) {
         return {"replicas", Verdict::warning, count + ": a failover can lose acknowledged jobs", remedy};
     }
     return {"replicas", Verdict::ok, count};

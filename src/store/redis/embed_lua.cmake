@@ -8,6 +8,8 @@ set(lua_source "local loaded = {}\nlocal function require(name)\nif loaded[name]
 foreach(file IN LISTS lua_files)
   cmake_path(GET file STEM name)
   file(READ ${file} text)
+  # Redis is sent the whole program, so comments and indentation stay behind.
+  string(REGEX REPLACE "\n *(--[^\n]*)?" "\n" text "\n${text}")
   string(APPEND lua_source "if name == '${name}' then loaded[name] = (function()\n${text}end)() end\n")
 endforeach()
 string(APPEND lua_source "return loaded[name]\nend\nreturn require(ARGV[1])\n")

@@ -71,7 +71,7 @@ Duration Link::patience_for(const Try& attempt) const {
 
 Result<> Link::check_settings() {
     try {
-        nodes_.give_back(nodes_.connect(0, patience(), {}));
+        nodes_.give_back(nodes_.connect(0, std::min<Duration>(patience(), 1s), {}));
         has_connected_ = true;
     } catch (const BadResult& failure) {
         if (failure.error().kind != ErrorKind::transient) {
@@ -102,9 +102,10 @@ Reply Link::converse(Connection& connection, Request request, Try& attempt) cons
         const Reply reached =
             ask(Words{"WAIT", std::to_string(replicas), std::to_string(limit.count())}.command(), limit);
         if (reached.error() || reached.number() < replicas) {
-            throw BadResult(Error::transient(reached.error() ? printable(*reached.error())
+            throw BadResult(Error{.message = reached.error() ? printable(*reached.error())
                                                              : fmt::format("{} of {} replicas have the write",
-                                                                           reached.number(), replicas)));
+                                                                           reached.number(), replicas),
+                                  .code = ErrorCode::overloaded});
         }
     }
     return reply;
@@ -132,7 +133,8 @@ Result<Reply> Link::try_request(Slot slot, Request request, Try& attempt) {
             error = error.within("Redis at " + connection->address().text());
         }
         // Settings that have worked may work again, as when a password is being rotated.
-        return fail(has_connected_ ? Error::transient(error.message) : error);
+        return fail(has_connected_ && error.kind != ErrorKind::transient ? Error::transient(error.message)
+                                                                         : error);
     }
 }
 

@@ -22,15 +22,13 @@ std::optional<std::string> schedule_of(std::string_view id) {
                : std::nullopt;
 }
 
-Claim read_claim(const Value& described, std::size_t at, Lease lease) {
-    lease.id = described[at].text();
+/// What the jobs after a heading have in common. See claims.lua for the format.
+Claim read_heading(const Value& described, std::size_t at, Lease lease) {
     Claim claim{.lease = std::move(lease),
                 .name = std::string(described[at + 1].text()),
-                .data = std::string(described[at + 2].text()),
-                .options = described[at + 3].optional_text().value_or("{}"),
+                .options = described[at + 2].optional_text().value_or("{}"),
                 .foreign = true};
-    claim.schedule = schedule_of(claim.lease.id);
-    if (const Value facts = described[at + 4]; !facts.is_nil()) {
+    if (const Value facts = described[at + 3]; !facts.is_nil()) {
         claim.doom = facts[0].optional_text();
         claim.attempts_made = facts[1].count<std::uint32_t>();
         claim.earlier_attempts = facts[2].count<std::uint32_t>();
@@ -39,13 +37,30 @@ Claim read_claim(const Value& described, std::size_t at, Lease lease) {
         claim.cursor_version = facts[5].count<std::uint64_t>();
         claim.cursor = facts[6].optional_text();
     }
-    // A job with a custom id can be adopted by a parent at any time. Any other has its links among its
-    // options.
-    const bool linked = !parse_number<std::uint64_t>(claim.lease.id) ||
-                        claim.options.find(R"("parent")") != std::string::npos ||
+    const bool linked = claim.options.find(R"("parent")") != std::string::npos ||
                         claim.options.find(R"("de")") != std::string::npos;
     claim.lease.handle = lease_handle(claim.attempts_made, linked);
     return claim;
+}
+
+void read_claims(const Value& described, const Lease& lease, std::vector<Claim>& claims) {
+    claims.reserve(claims.size() + (described.size() / 2));
+    Claim heading;
+    for (std::size_t at = 0; at < described.size(); at += 2) {
+        if (described[at].is_nil()) {
+            heading = read_heading(described, at, lease);
+            at += 4;
+        }
+        Claim& claim = claims.emplace_back(heading);
+        claim.lease.id = described[at].text();
+        claim.data = described[at + 1].text();
+        // A job with a custom id can be adopted by a parent at any time. Any other has its links among its
+        // options.
+        if (!parse_number<std::uint64_t>(claim.lease.id)) {
+            claim.lease.handle = lease_handle(claim.attempts_made, true);
+            claim.schedule = schedule_of(claim.lease.id);
+        }
+    }
 }
 
 }  // namespace
@@ -68,14 +83,20 @@ RedisSession::~RedisSession() {
     }
 }
 
+void RedisSession::identify(QueueCall& call) const {
+    call.request["queues"] =
+        boost::json::array(queue_keys_.begin(), queue_keys_.end(), call.request.storage());
+    call.request["lease"] = std::to_string(options_.lease.count());
+}
+
 void RedisSession::describe(QueueCall& call, const Exchange& request) {
     boost::json::object& out = call.request;
     sequence_.stamp(call, queue_keys_.front(), 24h);
-    out["queues"] = boost::json::array(queue_keys_.begin(), queue_keys_.end(), out.storage());
+    identify(call);
     out["cursors"] = keyspace_.cursors_key("");
     out["client"] = sequence_.client;
     out["token"] = token_text(sequence_.client, sequence_.number);
-    out["lease"] = std::to_string(options_.lease.count());
+
     out["slots"] = request.slots;
     out["held"] = request.held;
     out["most"] = batch_size();
@@ -130,6 +151,18 @@ Result<ExchangeReply> RedisSession::exchange(const Exchange& request) {
     });
 }
 
+void RedisSession::keep_alive(std::span<const Lease> leases) {
+    for (std::size_t first = 0; first < leases.size(); first += batch_size()) {
+        QueueCall call(keyspace_, "keep_alive", Effect::changes, options_.queues.front());
+        identify(call);
+        put_renewals(call, sequence_.client,
+                     leases.subspan(first, std::min(batch_size(), leases.size() - first)));
+        if (Link::Try attempt; !keyspace_.link.try_once(call, attempt)) {
+            return;
+        }
+    }
+}
+
 ExchangeReply RedisSession::read_reply(const Value& reply) const {
     ExchangeReply read{.more = reply[4].number() == 1};
     for (const char status : reply[0].text()) {
@@ -138,14 +171,13 @@ ExchangeReply RedisSession::read_reply(const Value& reply) const {
     for (const char renewed : reply[1].text()) {
         read.renewed.push_back(renewed == '1');
     }
-    constexpr std::size_t values_per_claim = 5;
     for (std::size_t index = 0; index < reply[2].size(); ++index) {
-        const Lease lease{.queue = reply[2][index][0].count<std::size_t>(), .token = sequence_.number};
-        const Value described = reply[2][index][1];
-        read.claims.reserve(read.claims.size() + (described.size() / values_per_claim));
-        for (std::size_t at = 0; at < described.size(); at += values_per_claim) {
-            read.claims.emplace_back(read_claim(described, at, lease)).alone = reply[5].number() == 1;
-        }
+        read_claims(reply[2][index][1],
+                    {.queue = reply[2][index][0].count<std::size_t>(), .token = sequence_.number},
+                    read.claims);
+    }
+    if (!read.claims.empty()) {
+        read.claims.front().alone = reply[5].number() == 1;
     }
     for (std::size_t index = 0; index < reply[3].size(); ++index) {
         const Value doomed = reply[3][index];

@@ -11,11 +11,13 @@ public:
     ~RedisSession() override;
 
     [[nodiscard]] Result<ExchangeReply> exchange(const Exchange& request) override;
+    void keep_alive(std::span<const Lease> leases) override;
     void wait_for_work(const std::stop_token& stop) override;
     /// So that one script blocks Redis for a few milliseconds at most.
     [[nodiscard]] std::size_t batch_size() const override { return 250; }
 
 private:
+    void identify(QueueCall& call) const;
     void describe(QueueCall& call, const Exchange& request);
     [[nodiscard]] ExchangeReply read_reply(const Value& reply) const;
     [[nodiscard]] bool pop_marker(const std::stop_token& stop);

@@ -70,7 +70,7 @@ std::vector<OperationStatus> operate_on_jobs(Keyspace& keyspace, const std::stri
         const auto some = ids.subspan(statuses.size(), std::min(ids.size() - statuses.size(), jobs_per_call));
         std::ranges::for_each(some, [&](const std::string& id) { call.add_text(id); });
         const Reply reply = keyspace.link.run_once(call, call.queue_keys);
-        for (std::size_t index = 0; index < some.size(); ++index) {
+        for (std::size_t index = 0; index < std::clamp<std::size_t>(reply.size(), 1, some.size()); ++index) {
             statuses.push_back(static_cast<OperationStatus>(reply[index].number()));
         }
     }

@@ -1,7 +1,6 @@
 #include "store/redis/url.hpp"
 
 #include <algorithm>
-#include <fstream>
 #include <map>
 
 #include <boost/url/pct_string_view.hpp>
@@ -9,6 +8,7 @@
 
 #include <holdfast/core/units.hpp>
 
+#include "core/file.hpp"
 #include "core/text.hpp"
 #include "core/try.hpp"
 
@@ -38,14 +38,10 @@ std::string_view cut_after(std::string_view& text, char mark) {
 }
 
 Result<std::string> read_password(const std::string& path) {
-    std::string password;
-    if (!std::getline(std::ifstream(path), password)) {
-        return fail(Error::invalid_input(
-            fmt::format("the password file {} is missing, unreadable or empty", printable(path))));
-    }
-    constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-    return std::string(trim(std::string_view(password).substr(
-        password.starts_with(byte_order_mark) ? byte_order_mark.size() : 0)));
+    const std::string text = HOLDFAST_TRY(read_small_file(path, 64 << 10).map_error([](const Error& error) {
+        return error.within("the password file");
+    }));
+    return std::string(trim(split(without_byte_order_mark(text), '\n').front()));
 }
 
 template <class Number>

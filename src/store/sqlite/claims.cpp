@@ -114,7 +114,7 @@ void reclaim(Transaction& tx, QueueRow& queue, const Claimant& claimant, const P
     for (auto owner = owner_after(-1); owner && keys.size() < limits::jobs_per_commit;
          owner = owner_after(*owner)) {
         const bool dead = owner != claimant.owner && !peers.is_held(*owner);
-        if (dead || (owner != claimant.owner && which == Exchange::Reclaim::expired)) {
+        if (dead || which == Exchange::Reclaim::expired) {
             // Newest first, since each goes in front of those before it.
             Rows rows = tx.db.query(
                 "SELECT key FROM states WHERE list = ? AND rank = ? AND lease_end <= ? ORDER BY key DESC",

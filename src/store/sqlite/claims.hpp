@@ -17,7 +17,7 @@ struct Claimant {
 [[nodiscard]] bool renew(Transaction& tx, const QueueRow& queue, const Claimant& claimant,
                          const Lease& lease);
 
-/// Takes back up to 1,000 jobs of other owners.
+/// Takes back up to 1,000 jobs.
 void reclaim(Transaction& tx, QueueRow& queue, const Claimant& claimant, const Peers& peers,
              Exchange::Reclaim which);
 

@@ -41,8 +41,8 @@ Result<ExchangeReply> SqliteSession::exchange(const Exchange& request) {
             if (queue && which != Exchange::Reclaim::none && queue->count(JobState::active) > 0) {
                 reclaim(tx, *queue, claimant, file_.peers(), which);
             }
-            if (const std::int64_t count = queue ? queue->dooms : 0;
-                std::exchange(dooms[index], count) != count && queue) {
+            const std::int64_t count = queue ? queue->dooms : 0;
+            if (which != Exchange::Reclaim::none && std::exchange(dooms[index], count) != count && queue) {
                 find_doomed(tx, *queue, index, claimant, reply);
             }
         }
@@ -89,6 +89,10 @@ void SqliteSession::claim_in_turn(Transaction& tx, const Queues& queues, const C
         }
     }
     reply.more = wanted < free && reply.claims.size() == wanted;
+}
+
+void SqliteSession::keep_alive(std::span<const Lease> leases) {
+    std::ignore = exchange({.renewals = {leases.begin(), leases.end()}});
 }
 
 void SqliteSession::wait_for_work(const std::stop_token& stop) {

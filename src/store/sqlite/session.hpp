@@ -13,6 +13,7 @@ public:
     SqliteSession(File& file, SessionOptions options);
 
     [[nodiscard]] Result<ExchangeReply> exchange(const Exchange& request) override;
+    void keep_alive(std::span<const Lease> leases) override;
     void wait_for_work(const std::stop_token& stop) override;
     [[nodiscard]] int liveness_descriptor() const override { return liveness_.get(); }
 

@@ -7,7 +7,7 @@ local call, request = redis.call, base.request
 local claims = {}
 
 local promotions_per_call, bytes_per_call = 250, 4 * 1024 * 1024
-local first_start = request.token .. "/1"
+local first_start, bytes = request.token .. "/1", 0
 
 local function expect_in(outcome, wait)
   outcome.next_due = math.min(outcome.next_due or wait, wait)
@@ -50,79 +50,100 @@ end
 local function count_against_rate(queue, started, outcome)
   local limiter = queue.prefix .. "limiter"
   local count = started > 0 and call("INCRBY", limiter, started) or tonumber(call("GET", limiter)) or 0
-  call("PEXPIRE", limiter, queue.rate_window or "1000", "NX")
+  call("PEXPIRE", limiter, queue.rate_window, "NX")
   if count > 0 and count >= queue.rate_max then
     expect_in(outcome, call("PTTL", limiter))
   end
 end
 
--- What the worker gets: the name, the payload, the options, and then false, or a list of the rarer facts. It returns
--- nothing if the job is gone, and also how often the job has started and crashed.
-function claims.read(key)
-  local row = call("HMGET", key, "name", "data", "opts", "ats", "defa")
-  if not row[2] and call("EXISTS", key) == 0 then
-    return nil
-  end
+-- The facts that few jobs have, or false. Also how often the job has crashed, and how many pieces of output it has.
+local function read_rare_facts(key, row)
   local partition = row[3] and string.find(row[3], '"partition"', 1, true) and base.decode(row[3]).partition
   if not (row[4] or row[5] or partition) then
-    return row, false, 0, 0
+    return false, 0
   end
-  local past = row[4] and call("HMGET", key, "stc", "atm", "hf:earlier", "hf:postponements", "hf:checkpoint",
-      "hf:output") or {}
+  local past = row[4]
+      and call("HMGET", key, "stc", "atm", "hf:earlier", "hf:postponements", "hf:checkpoint", "hf:output") or {}
   local doom, version, cursor = row[5], 0, false
   if type(partition) == "table" then
     version, cursor = base.read_cursor(tostring(partition.namespace), tostring(partition.key))
     doom = doom or (not version and "its cursor is in another slot; put the queue's hash tag in the cursor's namespace")
   end
-  local facts = {doom, past[2] or 0, past[3] or 0, past[4] or 0, past[5] or false,
-      version or 0, cursor or false}
-  return row, facts, tonumber(row[4]) or 0, not doom and tonumber(past[1]) or 0, tonumber(past[6])
+  local facts = {doom, past[2] or 0, past[3] or 0, past[4] or 0, past[5] or false, version or 0, cursor or false}
+  return facts, not doom and tonumber(past[1]) or 0, tonumber(past[6])
 end
 
-function claims.describe(described, id, row, facts)
-  local count = #described
-  described[count + 1], described[count + 2], described[count + 3] = id, row[1], row[2]
-  described[count + 4], described[count + 5] = row[3], facts
+local function forget_output(key, pieces)
+  local fields = {"hf:output"}
+  for piece = 0, pieces - 1 do
+    fields[#fields + 1] = "hf:output:" .. piece
+  end
+  base.spread("HDEL", key, fields)
 end
 
-local function start(queue, id, key, starts, output_pieces)
-  local starts_text = starts == 0 and "1" or base.text(starts + 1)
-  call("SET", key .. ":lock", request.token, "PX", request.lease)
-  call("HSET", key, "processedOn", base.now_text, "ats", starts_text, "hf:owner",
-       starts == 0 and first_start or request.token .. "/" .. starts_text)
-  call("XADD", queue.events, "*", "event", "active", "jobId", id, "prev", "waiting")
-  if output_pieces then
-    local fields = {"hf:output"}
-    for piece = 0, output_pieces - 1 do
-      fields[#fields + 1] = "hf:output:" .. piece
+-- Returns a function that reads one job and adds it to `described`: its id and payload, after a heading unless it is
+-- like the job before. A heading is false, the name, the options and the rare facts. The function returns nothing if
+-- the job is gone, and otherwise its fields and the counts of `read_rare_facts`. Called with no job, it undoes
+-- the last.
+function claims.reader(described)
+  local count, before, name, options = #described, 0, nil, nil
+  return function(id, key)
+    if not id then
+      for index = before + 1, count do
+        described[index] = nil
+      end
+      return
     end
-    base.spread("HDEL", key, fields)
+    local row, crashes, pieces = call("HMGET", key, "name", "data", "opts", "ats", "defa"), 0, nil
+    if not row[2] and call("EXISTS", key) == 0 then
+      return nil
+    end
+    before = count
+    if row[1] ~= name or row[3] ~= options or row[4] or row[5] then
+      local facts
+      facts, crashes, pieces = read_rare_facts(key, row)
+      described[count + 1], described[count + 2] = false, row[1]
+      described[count + 3], described[count + 4] = row[3], facts
+      count, name, options = count + 4, not facts and row[1] or nil, row[3]
+    end
+    described[count + 1], described[count + 2] = id, row[2]
+    count = count + 2
+    return row, crashes, pieces
   end
 end
 
 -- Claims `ids` in order, until something ends all claiming. Returns how many it used up.
 local function take(queue, ids, round)
-  local taken, outcome = round.taken, round.outcome
-  for used = 0, #ids - 1 do
-    local id = ids[used + 1]
-    local key = queue.prefix .. id
-    local row, facts, starts, crashes, output_pieces = claims.read(key)
+  local taken, outcome, read = round.taken, round.outcome, claims.reader(round.described)
+  local prefix, events, token, lease, now = queue.prefix, queue.events, request.token, request.lease, base.now_text
+  local count = #taken
+  for index = 1, #ids do
+    local id = ids[index]
+    local key = prefix .. id
+    local row, crashes, pieces = read(id, key)
     if row then
       local alone = crashes > 0 and crashes >= (request.alone_after or math.huge)
-      if alone and not (round.idle and #taken == 0) then
+      if alone and not (round.idle and count == 0) then
+        read()
         outcome.wants_idle, round.ended = round.number, true
-        return used
+        return index - 1
       end
-      start(queue, id, key, starts, output_pieces)
-      claims.describe(round.described, id, row, facts)
-      taken[#taken + 1] = id
-      outcome.bytes = outcome.bytes + #(row[2] or "")
+      local starts = row[4] and base.text((tonumber(row[4]) or 0) + 1)
+      call("SET", key .. ":lock", token, "PX", lease)
+      call("HSET", key, "processedOn", now, "ats", starts or "1",
+           "hf:owner", starts and token .. "/" .. starts or first_start)
+      call("XADD", events, "*", "event", "active", "jobId", id, "prev", "waiting")
+      count, bytes = count + 1, bytes + #(row[2] or "")
+      taken[count] = id
+      if pieces then
+        forget_output(key, pieces)
+      end
       if alone then
-        call("HSET", key, "hf:alone", starts + 1)
+        call("HSET", key, "hf:alone", starts)
       end
-      if alone or outcome.bytes >= bytes_per_call then
+      if alone or bytes >= bytes_per_call then
         outcome.alone, outcome.more, round.ended = alone, not alone, true
-        return used + 1
+        return index
       end
     else
       -- An id with no job is dropped, and another call makes up for it.

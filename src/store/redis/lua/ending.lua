@@ -22,15 +22,20 @@ local function free_id(queue, deduplication_id, id, removed)
   end
 end
 
--- `attempts` is text. Unless it is `linked`, the job has neither a parent nor a deduplication id.
-function ending.complete(queue, id, key, result, attempts, linked)
-  call("HSET", key, "returnvalue", result, "finishedOn", base.now_text, "atm", attempts)
-  call("XADD", queue.events, "*", "event", "completed", "jobId", id, "returnvalue", result, "prev", "active")
-  lists.finish(queue, id, "completed")
-  if linked then
-    local links = call("HMGET", key, "parent", "deid")
-    tell_parent(links[1], "child_completed", key, result)
-    free_id(queue, links[2], id)
+-- The results are in ARGV, at every other place from `at`, and `attempts` is text. Unless they are `linked`, the jobs
+-- have neither a parent nor a deduplication id.
+function ending.complete(queue, ids, keys, at, attempts, linked)
+  local events, now, texts = queue.events, base.now_text, ARGV
+  lists.finish(queue, ids, "completed")
+  for index = 1, #ids do
+    local id, key, result = ids[index], keys[index], texts[at + 2 * index - 2]
+    call("HSET", key, "returnvalue", result, "finishedOn", now, "atm", attempts)
+    call("XADD", events, "*", "event", "completed", "jobId", id, "returnvalue", result, "prev", "active")
+    if linked then
+      local links = call("HMGET", key, "parent", "deid")
+      tell_parent(links[1], "child_completed", key, result)
+      free_id(queue, links[2], id)
+    end
   end
 end
 
@@ -48,7 +53,7 @@ function ending.fail(job, reason, previous)
   if job.doom then
     call("HDEL", job.key, "defa")
   end
-  lists.finish(queue, job.id, "failed")
+  lists.finish(queue, {job.id}, "failed")
   lists.emit(queue, "failed", "jobId", job.id, "failedReason", reason, "prev", previous)
   if job.attempts >= (tonumber(base.decode(call("HGET", job.key, "opts")).attempts) or 0) then
     lists.emit(queue, "retries-exhausted", "jobId", job.id, "attemptsMade", job.attempts)

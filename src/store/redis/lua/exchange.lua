@@ -6,7 +6,7 @@ local leases = require("leases")
 local lists = require("lists")
 local request = base.request
 
--- For each queue that gave jobs: its number, and what `claims.describe` says of them. Payloads are not saved.
+-- For each queue that gave jobs: its number, and what `claims.reader` says of them. Payloads are not saved.
 local described = {}
 
 local function queue_at(number)
@@ -32,7 +32,7 @@ local function claim_in_turn(held, outcome)
 end
 
 local function exchange(last)
-  local outcome = {doomed = {}, claimed = {}, bytes = 0, at = base.now}
+  local outcome = {doomed = {}, claimed = {},  at = base.now}
   local held_up = request.contact_within and base.now - (last and last.at or 0) > request.contact_within
   local held, statuses, renewed = request.held, {}, {}
   if request.writes then
@@ -66,9 +66,10 @@ local function describe_again(claimed)
   for id in string.gmatch(claimed[2], "%Z+") do
     ids[#ids + 1] = id
   end
+  local read = claims.reader(again)
   for index, owned in ipairs(leases.renew(queue, ids, request.token)) do
     if owned then
-      claims.describe(again, ids[index], claims.read(queue.prefix .. ids[index]))
+      read(ids[index], queue.prefix .. ids[index])
     end
   end
   return {claimed[1], again}

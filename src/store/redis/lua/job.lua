@@ -41,7 +41,13 @@ end
 function job.unlist(queue, id, state)
   if state ~= "wait" then
     call("ZREM", queue.prefix .. state, id)
-  elseif call("LREM", queue.prefix .. "wait", "-1", id) == 0 then
+    return
+  end
+  -- A list is searched from its oldest end, unless the job is near the other.
+  local wait = queue.prefix .. "wait"
+  local is_oldest = call("LINDEX", wait, "-1") == id
+  local from = not is_oldest and call("LPOS", wait, id, "MAXLEN", "2000") and "1" or "-1"
+  if call("LREM", wait, from, id) == 0 then
     call("LREM", queue.prefix .. "paused", "-1", id)
   end
 end

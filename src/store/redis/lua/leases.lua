@@ -11,9 +11,9 @@ local function is_unclaimed_since(key, token)
   return row[1] == token .. "/" .. (row[2] or "")
 end
 
--- Which of the jobs `token` still owns, and their keys and locks. A lease that expired is good if nobody took the job.
+-- Which of the jobs `token` has lost, and their keys and locks. A lease that expired is good if nobody took the job.
 function leases.check(queue, ids, token)
-  local prefix, keys, locks, owned = queue.prefix, {}, {}, {}
+  local prefix, keys, locks, lost = queue.prefix, {}, {}, {}
   local function is_active(id)
     return call("LPOS", prefix .. "active", id, "RANK", "-1") ~= false
   end
@@ -26,23 +26,23 @@ function leases.check(queue, ids, token)
   local locks_tell = holders[1] == token and is_active(ids[1])
   for index = 1, #ids do
     local holder = holders[index]
-    if holder then
-      owned[index] = holder == token and (locks_tell or is_active(ids[index]))
-    else
-      owned[index] = is_unclaimed_since(keys[index], token) and is_active(ids[index])
+    if not (locks_tell and holder == token) then
+      local is_ours = holder == token or (not holder and is_unclaimed_since(keys[index], token))
+      lost[index] = not (is_ours and is_active(ids[index])) or nil
     end
   end
-  return owned, keys, locks
+  return lost, keys, locks
 end
 
 -- Returns which of the jobs it renewed.
 function leases.renew(queue, ids, token)
-  local owned, _, locks = leases.check(queue, ids, token)
-  local renewed = {}
-  for index = 1, #ids do
+  local lost, _, locks = leases.check(queue, ids, token)
+  local owned, renewed = {}, {}
+  for index, id in ipairs(ids) do
+    owned[index] = not lost[index]
     if owned[index] then
       call("SET", locks[index], token, "PX", base.request.lease)
-      renewed[#renewed + 1] = ids[index]
+      renewed[#renewed + 1] = id
     end
   end
   -- BullMQ recovers a job that is in this set and has no lock, as every job has after a long outage.

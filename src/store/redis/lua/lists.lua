@@ -7,14 +7,20 @@ local lists = {}
 local opened, in_order = {}, {}
 local scored_states = {"delayed", "completed", "failed"}
 
+-- JavaScript may have written any number, and an error would leave the script half done.
+local function whole(text)
+  local number = tonumber(text)
+  return number and number >= 0 and math.ceil(math.min(number, 2 ^ 48)) or nil
+end
+
 -- `prefix` is what all of the queue's keys begin with, such as "bull:mail:".
 function lists.open(prefix)
   local queue = opened[prefix]
   if not queue then
     local meta = call("HMGET", prefix .. "meta", "opts.maxLenEvents", "paused", "concurrency", "max", "duration")
     queue = {
-      prefix = prefix, events = prefix .. "events", max_events = meta[1], paused = meta[2],
-      concurrency = tonumber(meta[3]), rate_max = tonumber(meta[4]), rate_window = meta[5],
+      prefix = prefix, events = prefix .. "events", max_events = whole(meta[1]), paused = meta[2],
+      concurrency = whole(meta[3]), rate_max = whole(meta[4]), rate_window = math.max(whole(meta[5]) or 1000, 1),
       back = {}, ranked = {}, delayed = {}, leaving = {}, locks = {}, completed = {}, failed = {}, next_score = {},
     }
     opened[prefix] = queue
@@ -85,17 +91,28 @@ function lists.await_children(queue, id)
   lists.emit(queue, "waiting-children", "jobId", id)
 end
 
--- The job must be active. Its lock goes too.
-function lists.leave_active(queue, id, lock)
-  local count = #queue.leaving + 1
-  queue.leaving[count], queue.locks[count] = id, lock
+local function extend(list, more)
+  if not list[1] then
+    return more
+  end
+  for _, value in ipairs(more) do
+    list[#list + 1] = value
+  end
+  return list
+end
+
+-- The jobs must be active, and their locks go too. The two lists are no longer the caller's.
+function lists.leave_active(queue, ids, locks)
+  queue.leaving, queue.locks = extend(queue.leaving, ids), extend(queue.locks, locks)
 end
 
 -- `state` is "completed" or "failed".
-function lists.finish(queue, id, state)
-  local finished = queue[state]
-  local count = #finished
-  finished[count + 1], finished[count + 2] = base.now_text, id
+function lists.finish(queue, ids, state)
+  local finished, now = queue[state], base.now_text
+  local count = #finished - 1
+  for index = 1, #ids do
+    finished[count + 2 * index], finished[count + 2 * index + 1] = now, ids[index]
+  end
   queue.changed = true
 end
 

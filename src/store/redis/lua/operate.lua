@@ -1,4 +1,4 @@
--- Cancels, retries or removes jobs, and returns an OperationStatus for each.
+-- Cancels, retries or removes jobs, and returns an OperationStatus for as many as it had time for.
 
 local base = require("base")
 local ending = require("ending")
@@ -55,10 +55,19 @@ local function operate_on(queue, id)
   return done
 end
 
+-- Finding a job in a long list is slow.
+local function microseconds()
+  local time = call("TIME")
+  return time[1] * 1000000 + time[2]
+end
+
 return (base.once(function()
-  local queue, statuses = lists.open(request.queue), {}
+  local queue, statuses, deadline = lists.open(request.queue), {}, microseconds() + 3000
   for index = 3, #ARGV do
     statuses[index - 2] = operate_on(queue, ARGV[index])
+    if microseconds() > deadline then
+      break
+    end
   end
   lists.close_all()
   return statuses

@@ -13,4 +13,16 @@ if position == "0-0" and call("EXISTS", stream) == 1 then
 elseif position and position ~= "0-0" then
   missed = call("XRANGE", stream, position, position)[1] == nil
 end
-return {missed and 1 or 0, call("XRANGE", stream, position and "(" .. position or "-", "+", "COUNT", 500)}
+
+-- A few at a time, since each may hold a large result.
+local entries, bytes = {}, 0
+repeat
+  local some = call("XRANGE", stream, position and "(" .. position or "-", "+", "COUNT", "16")
+  for _, entry in ipairs(some) do
+    entries[#entries + 1], position = entry, entry[1]
+    for _, text in ipairs(entry[2]) do
+      bytes = bytes + #text
+    end
+  end
+until #some < 16 or #entries >= 500 or bytes > 1024 * 1024
+return {missed and 1 or 0, entries}

@@ -7,7 +7,13 @@ local queue = require("lists").open(base.request.queue)
 local prefix = queue.prefix
 
 local delayed, scheduled = call("ZCARD", prefix .. "delayed"), 0
-local schedules = delayed > 0 and call("ZRANGE", prefix .. "repeat", 0, -1, "WITHSCORES") or {}
+local schedules = {}
+if call("ZCARD", prefix .. "repeat") > 500 then
+  -- Too many to look each one's turn up.
+  scheduled = math.min(call("ZCOUNT", prefix .. "repeat", "(" .. base.now_text, "+inf"), delayed)
+elseif delayed > 0 then
+  schedules = call("ZRANGE", prefix .. "repeat", 0, -1, "WITHSCORES")
+end
 for index = 1, #schedules, 2 do
   if call("ZSCORE", prefix .. "delayed", "repeat:" .. schedules[index] .. ":" .. schedules[index + 1]) then
     scheduled = scheduled + 1
@@ -18,5 +24,5 @@ return {
   call("LLEN", prefix .. "wait") + call("LLEN", prefix .. "paused") + call("ZCARD", prefix .. "prioritized"),
   call("LLEN", prefix .. "active"), delayed, call("ZCARD", prefix .. "waiting-children"),
   call("ZCARD", prefix .. "completed"), call("ZCARD", prefix .. "failed"),
-  scheduled, queue.paused and 1 or 0, queue.concurrency or 0, queue.rate_max or 0, tonumber(queue.rate_window) or 1000,
+  scheduled, queue.paused and 1 or 0, queue.concurrency or 0, queue.rate_max or 0, queue.rate_window,
 }

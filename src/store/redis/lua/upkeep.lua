@@ -8,18 +8,14 @@ local upkeep = {}
 
 local function take_back(queue, id)
   local key = queue.prefix .. id
-  local row = call("HMGET", key, "hf:owner", "ats", "hf:alone", "timestamp")
-  local client, starts = string.match(row[1] or "", "^(.*):%d+/(%d+)$")
-  if client == base.request.client and starts == row[2] then
-    return
-  end
-  lists.leave_active(queue, id, key .. ":lock")
-  if not row[4] then
+  local row = call("HMGET", key, "ats", "hf:alone", "timestamp")
+  lists.leave_active(queue, {id}, {key .. ":lock"})
+  if not row[3] then
     return
   end
   local job = require("job").load(queue, id)
   call("HINCRBY", key, "stc", 1)
-  if job.doom or (row[3] and row[3] == row[2]) then
+  if job.doom or (row[2] and row[2] == row[1]) then
     lists.emit(queue, "stalled", "jobId", id)
     require("ending").fail(job, job.doom or base.request.crashed_reason, "active")
   else

@@ -72,39 +72,47 @@ local function any_has_children(keys, linked)
   return call("EXISTS", unpack(sets)) > 0
 end
 
--- Adds each write's status to `statuses`, and returns how many of them freed a slot.
+-- The jobs' texts are at every other place in ARGV from `at`.
+local function settle_all(queue, group, ids, keys, locks, at)
+  lists.leave_active(queue, {unpack(ids)}, locks)
+  if group.kind == "complete" then
+    ending.complete(queue, ids, keys, at, group.attempts, group.linked)
+    tally(queue, "completed", ids, group.keep)
+    return
+  end
+  for index, id in ipairs(ids) do
+    settle(require("job").load(queue, id), group, ARGV[at + 2 * index - 2])
+  end
+end
+
+-- Adds the writes' statuses to `statuses`, and returns how many of them freed a slot.
 function writes.apply(queue, group, statuses)
-  local ids, kind, at, changes = {}, group.kind, group.at - 2, group.changes
+  local ids, kind, at, texts = {}, group.kind, group.at, ARGV
   for index = 1, group.count do
-    ids[index] = ARGV[at + 2 * index]
+    ids[index] = texts[at + 2 * index - 2]
   end
-  local owned, keys, locks = leases.check(queue, ids, group.token)
-  local may_refuse = changes or (kind == "complete" and any_has_children(keys, group.linked or base.request.spawns))
-  local completed, before, refused = {}, #statuses, 0
-  for index = 1, group.count do
-    local id, key = ids[index], keys[index]
-    local status = not owned[index] and lost or may_refuse and require("changes").refusal(key, group) or applied
-    statuses[before + index] = status
-    if status ~= applied then
-      refused = refused + (status == lost and 0 or 1)
-    else
-      if changes then
-        require("changes").apply(queue, id, key, changes)
-      end
-      if kind == "complete" then
-        lists.leave_active(queue, id, locks[index])
-        ending.complete(queue, id, key, ARGV[at + 2 * index + 1], group.attempts, group.linked)
-        completed[#completed + 1] = id
-      elseif kind then
-        lists.leave_active(queue, id, locks[index])
-        settle(require("job").load(queue, id), group, ARGV[at + 2 * index + 1])
-      end
+  local lost_ones, keys, locks = leases.check(queue, ids, group.token)
+  local may_refuse = group.changes
+      or (kind == "complete" and any_has_children(keys, group.linked or base.request.spawns))
+  if kind and not may_refuse and not next(lost_ones) then
+    settle_all(queue, group, ids, keys, locks, at + 1)
+    statuses[#statuses + 1] = string.rep(applied, group.count)
+    return group.count
+  end
+  local freed = 0
+  for index, id in ipairs(ids) do
+    local key = keys[index]
+    local status = lost_ones[index] and lost or may_refuse and require("changes").refusal(key, group) or applied
+    if status == applied and group.changes then
+      require("changes").apply(queue, id, key, group.changes)
     end
+    if status == applied and kind then
+      settle_all(queue, group, {id}, {key}, {locks[index]}, at + 2 * index - 1)
+    end
+    statuses[#statuses + 1] = status
+    freed = freed + (kind and (status == applied or status == lost) and 1 or 0)
   end
-  if completed[1] then
-    tally(queue, "completed", completed, group.keep)
-  end
-  return kind and group.count - refused or 0
+  return freed
 end
 
 -- Retention and metrics. A queue in which a job ended is marked, as it may now be drained.
