@@ -161,7 +161,7 @@ TEST_F(Cli, PostSendsSecretsAndShowsNone) {
     };
     EXPECT_TRUE(exits(with_headers("A: b\ns3cret\n"), 2, "headers:2: not a header"));
     EXPECT_TRUE(exits(with_headers("Bearer s3cret:x"), 2, "headers:1: not a header"));
-    EXPECT_TRUE(exits(with_headers("\r\nAuthorization: Bearer s3cret\r\n"), 1, "HTTP 403"));
+    EXPECT_TRUE(exits(with_headers("\xef\xbb\xbf\r\nAuthorization: Bearer s3cret\r\n"), 1, "HTTP 403"));
     EXPECT_THAT(endpoint.seen("Authorization"), ElementsAre("Bearer s3cret"));
 }
 
