@@ -1,6 +1,11 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  set(sanitized ON)
+  add_compile_definitions(HOLDFAST_SANITIZED)
+endif()
+
 # holdfast_test(NAME SOURCES … LINK …) builds the tests in this folder as bin/test-NAME.
 function(holdfast_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINK")
@@ -21,7 +26,7 @@ add_subdirectory(cli)
 add_subdirectory(redis)
 
 # A library that was built with a sanitizer cannot be linked by another compiler.
-if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+if(NOT sanitized)
   add_test(NAME Package.WorksOnceInstalled
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/installed.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
 endif()

@@ -92,9 +92,10 @@ Result<> PoolBulkhead::post_and_wait(const Attempt& attempt, std::function<void(
         OneShot over;
     };
     const auto errand = std::make_shared<Errand>();
-    HOLDFAST_TRY(post([errand, task = std::move(task)] {
+    HOLDFAST_TRY(post([errand, task = std::move(task)]() mutable {
         if (!errand->taken.exchange(true)) {
-            task();
+            // Let go of it first, so that its result is freed by the caller who reads it.
+            std::exchange(task, {})();
             errand->finished = true;
             errand->over.notify();
         }

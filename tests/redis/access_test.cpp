@@ -181,17 +181,14 @@ TEST(RedisDoctor, SaysUnknownOfAManagedServerWhichWorksAllTheSame) {
     EXPECT_EQ(program.must({"run", "-", "--", "echo"}, "a\n"), "a\n");
 }
 
+// libfaketime cannot be loaded beside a sanitizer, as both replace the same calls.
+#ifndef HOLDFAST_SANITIZED
 TEST(RedisClock, IsTheServersWhateverAWorkersSays) {
     const RedisServer redis;
     const Program program(redis.url());
     const Queue queue = Client::open(redis.url())->queue("q");
     ASSERT_TRUE(queue.add({.opts = {.delay = 1h}}));
-    // A sanitizer's library would otherwise insist on being loaded first.
-    const std::string tomorrow =
-        "ASAN_OPTIONS=verify_asan_link_order=0 DONT_FAKE_MONOTONIC=1 faketime -f +1d holdfast ";
-    if (program.shell(tomorrow + "--version").status != 0) {
-        GTEST_SKIP() << "faketime cannot run this build";
-    }
+    const std::string tomorrow = "DONT_FAKE_MONOTONIC=1 faketime -f +1d holdfast ";
     EXPECT_THAT(program.shell(tomorrow + "doctor").out,
                 ::testing::ContainsRegex("warning +clock +it is (23h|1d).* behind"));
     EXPECT_EQ(
@@ -199,6 +196,7 @@ TEST(RedisClock, IsTheServersWhateverAWorkersSays) {
     EXPECT_EQ(queue.get("1")->state, JobState::delayed);
     EXPECT_LT(queue.get("2")->finished_at.value(), Clock::system().wall() + 1min);
 }
+#endif
 
 }  // namespace
 }  // namespace holdfast::testing
