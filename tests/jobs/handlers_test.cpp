@@ -27,24 +27,24 @@ TEST_P(Engine, RoutesToTypedHandlersAndFailsTheRestOnce) {
 
 TEST_P(Engine, GivesABatchHandlerWhatIsReadyAndSettlesEachJobByItself) {
     add_many(10);
-    std::vector<std::size_t> sizes;
-    const auto handler = Handler::batch(4, [&](std::span<Job* const> jobs) {
-        sizes.push_back(jobs.size());
+    const auto handler = Handler::batch(4, [](std::span<Job* const> jobs) {
+        EXPECT_LE(jobs.size(), 4U);
         std::vector<JobResult> results;
         for (const Job* claimed : jobs) {
             results.push_back(claimed->id() == "2" ? fail(Error::permanent("two"))
-                                                   : JobResult(claimed->id()));
+                                                   : JobResult(std::to_string(jobs.size())));
         }
-        results.resize(jobs.size() == 2 ? 1 : jobs.size());
         return results;
     });
     EXPECT_TRUE(is_invalid(Worker(queue, handler).run_until_empty(), "batch size"));
-    drain(handler, {.concurrency = 4});
-
-    EXPECT_EQ(job("3").result, "3");
+    EXPECT_EQ(drain(handler, {.concurrency = 10}).completed, 9U);
     EXPECT_EQ(job("2").error, "two");
-    EXPECT_THAT(sizes, ElementsAre(4, 4, 2));
-    EXPECT_THAT(*job("9").error, HasSubstr("1 results for 2 jobs"));
+    EXPECT_EQ(std::tuple(job("3").result, job("5").result, job("10").result), std::tuple("4", "4", "2"));
+
+    add_many(2);
+    drain(Handler::batch(2, [](std::span<Job* const> /*jobs*/) { return std::vector<JobResult>(1); }),
+          {.concurrency = 2});
+    EXPECT_THAT(*job("12").error, HasSubstr("1 results for 2 jobs"));
 }
 
 TEST_P(Engine, NestsInterceptorsAroundTheHandler) {

@@ -293,9 +293,11 @@ TEST_P(BullMq, ItsMaintenanceNeitherDestroysOurStateNorLeavesItBehind) {
         check(claimed.append_output("out"));
         check(claimed.commit({.checkpoint = "half", .cursor = "c"}));
         if (claimed.id() == "1") {
-            const auto before = keys("*").size();
+            auto before = keys("*");
+            // The worker may pop it meanwhile.
+            std::erase(before, "bull:q:marker");
             EXPECT_EQ(node("return queue.removeOrphanedJobs();"), "0");
-            EXPECT_EQ(keys("*").size(), before);
+            EXPECT_THAT(keys("*"), ::testing::IsSupersetOf(before));
         }
         return fail(Error::permanent("no"));
     });
