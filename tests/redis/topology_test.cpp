@@ -16,21 +16,18 @@ Words sentinel_settings(const TempFolder& folder, const std::string& name, int p
 }
 
 TEST(RedisSentinel, AFailoverUnderLoadLosesNoJobThatAReplicaAcknowledged) {
-    const Words quick_sync{"--repl-diskless-sync-delay", "0"};
-    RedisServer primary(quick_sync);
-    const RedisServer first(
-        {"--replicaof", "127.0.0.1", std::to_string(primary.port()), "--repl-diskless-sync-delay", "0"});
-    const RedisServer second(
-        {"--replicaof", "127.0.0.1", std::to_string(primary.port()), "--repl-diskless-sync-delay", "0"});
-    ASSERT_TRUE(eventually([&] {
-        return first.info("master_link_status") == "up" && second.info("master_link_status") == "up";
-    }));
+    const auto replica_of = [](const RedisServer& source) {
+        return RedisServer(
+            {"--replicaof", "127.0.0.1", std::to_string(source.port()), "--repl-diskless-sync-delay", "0"});
+    };
+    RedisServer primary({"--repl-diskless-sync-delay", "0"});
+    const RedisServer heir = replica_of(primary);
+    ASSERT_TRUE(eventually([&] { return heir.info("master_link_status") == "up"; }));
     const TempFolder folder;
     const RedisServer sentinel(sentinel_settings(folder, "sentinel.conf", primary.port()));
     ASSERT_TRUE(eventually([&] {
         const auto replicas = sentinel.call({"SENTINEL", "REPLICAS", "main"});
-        return replicas.size() == 2 && replicas[0].field("master-link-status").text() == "ok" &&
-               replicas[1].field("master-link-status").text() == "ok";
+        return replicas.size() == 1 && replicas[0].field("master-link-status").text() == "ok";
     }));
     // The first sentinel in the list is down.
     const std::string sentinels =
@@ -39,20 +36,24 @@ TEST(RedisSentinel, AFailoverUnderLoadLosesNoJobThatAReplicaAcknowledged) {
     EXPECT_TRUE(is_invalid(add_one(sentinel.url()), "use a redis+sentinel:// URL"));
     EXPECT_EQ(add_one(sentinels + "main?replicas=3").error().kind, ErrorKind::unknown_outcome);
 
-    EXPECT_THAT(Program(sentinels + "main?replicas=1").run({"doctor"}).out,
-                ::testing::ContainsRegex("warning +replicas +2 connected, 1 waited for"));
-
-    // It waits for only one, as only one is left afterwards. The sentinel promotes the one that is further
-    // along.
     Load load(Client::open(sentinels + "main?replicas=1&timeout=30s")->queue("q"),
               {.concurrency = 8, .lease = 1s});
     ASSERT_TRUE(load.goes_on());
     primary.kill();
+    ASSERT_TRUE(eventually([&] { return heir.info("role") == "master"; }));
+    // Producers wait until the new primary has a replica of its own.
+    const RedisServer second = replica_of(heir);
     ASSERT_TRUE(load.goes_on(300));
     // A claim or a result that no replica had yet may run again.
     const Load::Outcome outcome = load.finish();
     expect_whole(outcome, 16);
     EXPECT_EQ(outcome.failed_adds, 0U);
+
+    // With two, the one that is promoted need not be the one that acknowledged.
+    const RedisServer third = replica_of(heir);
+    ASSERT_TRUE(eventually([&] { return heir.info("connected_slaves") == "2"; }));
+    EXPECT_THAT(Program(sentinels + "main?replicas=1").run({"doctor"}).out,
+                ::testing::ContainsRegex("warning +replicas +2 connected, 1 waited for"));
 }
 
 class RedisCluster : public ::testing::Test {
