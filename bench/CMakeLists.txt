@@ -24,3 +24,8 @@ holdfast_measurement(drill drills/redis.cpp holdfast_contestants)
 
 find_package(benchmark REQUIRED)
 holdfast_measurement(bench policy.cpp holdfast::policy)
+
+file(GLOB parts CONFIGURE_DEPENDS *.cmake)
+foreach(part ${parts})
+  include(${part})
+endforeach()

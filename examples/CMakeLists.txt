@@ -8,3 +8,9 @@ endif()
 
 add_executable(welcome welcome.cpp)
 target_link_libraries(welcome PRIVATE holdfast::holdfast)
+
+foreach(example drive-crawl orders)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${example}/CMakeLists.txt)
+    add_subdirectory(${example})
+  endif()
+endforeach()

@@ -44,17 +44,20 @@ need_node_packages() {
     fi
 } </dev/null >&2
 
-# Puts Valkey in build/valkey: the one on the PATH, or else conda-forge's. Without it, its tests are skipped.
-need_valkey() {
-    local folder=$root/build/valkey
-    if [[ -x $folder/bin/valkey-server ]]; then
+# need_program PROGRAM PACKAGE: puts PROGRAM in build/programs, from the PATH or else from conda-forge's PACKAGE.
+# What needs a program that cannot be had is skipped.
+need_program() {
+    local link=$root/build/programs/$1 folder=$root/build/conda/$2
+    mkdir -p "$root/build/programs"
+    if [[ -x $link ]]; then
         return
-    elif command -v valkey-server >/dev/null; then
-        mkdir -p "$folder/bin"
-        ln -sf "$(command -v valkey-server)" "$folder/bin/"
+    elif command -v "$1" >/dev/null; then
+        ln -sf "$(command -v "$1")" "$link"
     elif command -v micromamba >/dev/null; then
         rm -rf "$folder"
-        micromamba create --yes --quiet --prefix "$folder" --override-channels --channel conda-forge valkey-server || true
+        if micromamba create --yes --quiet --prefix "$folder" --override-channels --channel conda-forge "$2"; then
+            ln -sf "$folder/bin/$1" "$link"
+        fi
     fi
 } </dev/null >&2
 

@@ -24,6 +24,11 @@ add_subdirectory(jobs)
 add_subdirectory(ops)
 add_subdirectory(cli)
 add_subdirectory(redis)
+foreach(module objects credentials transfer tenants postgres effects kafka dashboard examples)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${module}/CMakeLists.txt)
+    add_subdirectory(${module})
+  endif()
+endforeach()
 
 # A library that was built with a sanitizer cannot be linked by another compiler.
 if(NOT sanitized)

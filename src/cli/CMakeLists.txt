@@ -11,3 +11,8 @@ target_compile_definitions(holdfast_program PRIVATE HOLDFAST_VERSION="${PROJECT_
 target_link_libraries(holdfast_program
   PRIVATE holdfast::holdfast holdfast::ops holdfast_command CLI11::CLI11 cctz::cctz fmt::fmt)
 install(TARGETS holdfast_program)
+
+file(GLOB parts CONFIGURE_DEPENDS *.cmake)
+foreach(part ${parts})
+  include(${part})
+endforeach()

@@ -53,5 +53,12 @@ void describe_schedule(const Program& program);
 void describe_cursor(const Program& program);
 void describe_doctor(const Program& program);
 void describe_chaos(const Program& program);
+[[gnu::weak]] void describe_tenant(const Program& program);
+/// And `verify` and `transfers`.
+[[gnu::weak]] void describe_copy(const Program& program);
+[[gnu::weak]] void describe_relay(const Program& program);
+[[gnu::weak]] void describe_incidents(const Program& program);
+[[gnu::weak]] void describe_kafka(const Program& program);
+[[gnu::weak]] void describe_serve(const Program& program);
 
 }  // namespace holdfast::cli

@@ -8,3 +8,8 @@ target_compile_definitions(holdfast_test_support PUBLIC
 # Stores and the program, for the tests that need the engine.
 add_library(holdfast_engine_support STATIC backend.cpp kill_storm.cpp load.cpp program.cpp redis_server.cpp)
 target_link_libraries(holdfast_engine_support PUBLIC holdfast_test_support holdfast::holdfast)
+
+file(GLOB parts CONFIGURE_DEPENDS *.cmake)
+foreach(part ${parts})
+  include(${part})
+endforeach()

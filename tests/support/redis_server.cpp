@@ -26,7 +26,7 @@ int free_port() {
 }
 
 std::optional<std::string> valkey_program() {
-    const std::string path = HOLDFAST_SOURCE_DIR "/build/valkey/bin/valkey-server";
+    const std::string path = HOLDFAST_SOURCE_DIR "/build/programs/valkey-server";
     return std::filesystem::exists(path) ? std::optional(path) : std::nullopt;
 }
 
