@@ -1,0 +1,1 @@
+# Checksums, credentials and signers.
