@@ -7,13 +7,14 @@
 
 #include <holdfast/core/result.hpp>
 
+#include "jobs/json_line.hpp"
+
 namespace holdfast::command {
 
-/// A string if the bytes are UTF-8, and otherwise {"base64":"…"}.
-[[nodiscard]] std::string bytes_to_json(std::string_view bytes);
-[[nodiscard]] Result<std::string> bytes_from_json(std::string_view json);
+using detail::bytes_to_json;
+using detail::json_or_bytes;
 
-/// The bytes themselves, without the space around them, if they are JSON; otherwise as `bytes_to_json`.
-[[nodiscard]] std::string json_or_bytes(std::string_view bytes);
+/// Reads what `bytes_to_json` writes.
+[[nodiscard]] Result<std::string> bytes_from_json(std::string_view json);
 
 }  // namespace holdfast::command

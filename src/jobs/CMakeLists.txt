@@ -6,3 +6,4 @@ holdfast_module(jobs
     slicer.cpp turns.cpp worker.cpp
   PUBLIC holdfast::policy
   PRIVATE fmt::fmt Boost::json cctz::cctz)
+target_sources(holdfast_jobs PRIVATE json_line.cpp record_json.cpp)

@@ -25,14 +25,7 @@ Result<> print_schedules(const std::vector<Schedule>& schedules, bool json) {
     for (const Schedule& schedule : schedules) {
         const ScheduleRule& rule = schedule.rule;
         const bool by_cron = !rule.cron.empty();
-        JsonLine line;
-        line.text("id", schedule.id).text("name", schedule.job.name).json("data", schedule.job.data);
-        by_cron ? line.text("cron", rule.cron).text("tz", rule.time_zone)
-                : line.text("every", format_duration(rule.every));
-        line.time("next_due", schedule.next_due)
-            .number("turns", schedule.turns - 1)
-            .number("limit", rule.limit);
-        HOLDFAST_TRY(json ? print_line(line.str())
+        HOLDFAST_TRY(json ? print_line(detail::schedule_json(schedule).str())
                           : table.add({schedule.id,
                                        by_cron ? fmt::format("{} ({})", rule.cron, rule.time_zone)
                                                : "every " + format_duration(rule.every),

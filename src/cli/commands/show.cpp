@@ -1,12 +1,9 @@
-#include <algorithm>
-
 #include <fmt/core.h>
 
 #include "cli/commands.hpp"
 #include "cli/json_output.hpp"
 #include "cli/table.hpp"
 #include "cli/terminal.hpp"
-#include "command/bytes_json.hpp"
 #include "core/text.hpp"
 #include "core/try.hpp"
 
@@ -31,10 +28,6 @@ std::string_view outcome_name(const Child& child) {
 }
 
 std::string details_json(const JobDetails& details) {
-    const auto quoted = [](std::vector<std::string> texts) {
-        std::ranges::transform(texts, texts.begin(), command::bytes_to_json);
-        return texts;
-    };
     std::vector<std::string> children;
     for (const Child& child : details.children) {
         JsonLine line;
@@ -46,8 +39,8 @@ std::string details_json(const JobDetails& details) {
         children.push_back(line.str());
     }
     return job_json(details.job)
-        .list("logs", quoted(details.history.logs))
-        .list("failures", quoted(details.history.failures))
+        .texts("logs", details.history.logs)
+        .texts("failures", details.history.failures)
         .list("children", children)
         .str();
 }

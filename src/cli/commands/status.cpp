@@ -46,13 +46,11 @@ ExitStatus show_queues(const StatusArguments& arguments) {
     for (const std::string& name : names) {
         const QueueStatus status = client ? HOLDFAST_TRY(client->queue(name).status()) : QueueStatus{};
         std::vector<std::string> row{name};
-        JsonLine counts;
         for (const JobState state : job_states) {
             row.push_back(std::to_string(status.count(state)));
-            counts.number(to_string(state), status.count(state));
         }
         row.push_back(describe_limits(status));
-        all.json(name, counts.str());
+        all.object(name, detail::counts_json(status));
         HOLDFAST_TRY(arguments.json ? Result<>() : table.add(row));
     }
     return (arguments.json ? print_line(all.str()) : table.finish()).map([] { return 0; });
