@@ -5,4 +5,5 @@
 #include <holdfast/core/log.hpp>
 #include <holdfast/core/units.hpp>
 #include <holdfast/jobs/client.hpp>
+#include <holdfast/jobs/tenants.hpp>
 #include <holdfast/jobs/worker.hpp>

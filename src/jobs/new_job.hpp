@@ -21,6 +21,8 @@ struct NewJob {
     bool opens = false;
     /// It is its parent's last child.
     bool closes_parent = false;
+    /// It only shares its commit with the others, so it can be refused without them.
+    bool single = false;
 
     /// About how much memory it takes.
     [[nodiscard]] std::size_t bytes() const { return spec.data.size() + options.size(); }

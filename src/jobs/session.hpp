@@ -83,11 +83,60 @@ struct Changes {
     [[nodiscard]] bool spawns() const;
 };
 
+/// Keeps other jobs from starting, on every worker.
+struct Holdup {
+    /// A cooldown holds the job's tenant, if it has one. An open breaker holds its tenant, or else its queue,
+    /// and then lets one job start in each `wait`, or as soon as the last one has ended, until one completes.
+    enum class Cause { cooldown, breaker };
+
+    Cause cause = Cause::cooldown;
+    Duration wait{};
+
+    bool operator==(const Holdup&) const = default;
+};
+
+/// Where a tenant's adaptive limit stands.
+struct Pace {
+    /// Zero is the ceiling.
+    std::uint32_t limit = 0;
+    /// From then on the store reports the tenant's completed jobs.
+    std::optional<WallTime> review_at{};
+    /// The rest, which no store reads.
+    std::string memo{};
+
+    bool operator==(const Pace&) const = default;
+};
+
+/// What one exchange's writes say about a tenant's adaptive limit.
+struct PaceReport {
+    std::string tenant{};
+    /// As tenant_json.hpp writes them.
+    std::string tier{};
+    std::string settings{};
+    Pace pace{};
+    WallTime now{};
+    /// The last start among its jobs that completed, and among those that brought a cooldown.
+    std::optional<WallTime> completed{};
+    std::optional<WallTime> throttled{};
+    /// How many of its jobs were running, and the most that started in this window of its rate or the last.
+    std::uint32_t active = 0;
+    std::uint32_t started = 0;
+};
+
+/// Applied only if the stored memo is still `read_memo`.
+struct PaceWrite {
+    std::string tenant{};
+    std::string read_memo{};
+    Pace pace{};
+};
+
 /// Applied whole or not at all.
 struct JobWrite {
     Lease lease{};
     Settlement settlement{};
     std::optional<Changes> changes{};
+    /// Only with a settlement.
+    std::optional<Holdup> holdup{};
 
     [[nodiscard]] bool settles() const { return !std::holds_alternative<Continue>(settlement); }
 };
@@ -108,6 +157,8 @@ struct Exchange {
     /// None follows one that settles the same claim.
     std::vector<JobWrite> writes{};
     std::vector<Lease> renewals{};
+    /// These come before the writes.
+    std::vector<PaceWrite> paces{};
 
     /// Take back the jobs of sessions that are known to be dead, or also those whose lease has expired: this
     /// session's too, as a store that has lost its last writes may have jobs that their worker has let go of.
@@ -163,10 +214,11 @@ struct ExchangeReply {
     std::vector<Lease> doomed{};
     /// A call at once might claim more, although nothing changes meanwhile.
     bool more = false;
-    /// How long until a delayed job is due, or a rate limit lets one start.
+    /// How long until a delayed job is due, or a rate limit or the end of a hold lets one start.
     std::optional<Duration> next_due{};
     /// Claiming stopped at this queue, whose next job must run alone.
     std::optional<std::size_t> wants_idle_worker{};
+    std::vector<PaceReport> reports{};
 };
 
 struct SessionOptions {

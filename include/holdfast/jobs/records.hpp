@@ -58,6 +58,7 @@ struct JobRecord {
     std::optional<WallTime> started_at{};
     std::optional<WallTime> finished_at{};
     std::optional<JobRef> parent{};
+    std::string tenant{};
     /// In a listing: what `JobQuery::after` takes to go on from this job.
     std::string position{};
 };
@@ -71,6 +72,8 @@ struct JobQuery {
     bool reverse = false;
     /// Leave out the payload, options, result, checkpoint and progress.
     bool brief = false;
+    /// Only this tenant's jobs, found by an index.
+    std::string tenant{};
 };
 
 struct JobHistory {
@@ -106,6 +109,8 @@ struct QueueStatus {
     std::uint32_t concurrency = 0;
     /// With `max` zero there is no limit.
     QueueRate rate{};
+    /// An open breaker holds it: one job at a time is tried, until one completes.
+    bool probing = false;
 
     [[nodiscard]] std::uint64_t count(JobState state) const {
         return counts.at(static_cast<std::size_t>(state));
