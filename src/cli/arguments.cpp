@@ -75,7 +75,12 @@ const Command& Command::explain(const std::string& text) const {
 }
 
 void Command::on_chosen(std::function<ExitStatus()> action) const {
-    app_->callback([chosen = chosen_, action = std::move(action)] { *chosen = action; });
+    app_->callback([chosen = chosen_, action = std::move(action)] {
+        // A subcommand is called back before its parent.
+        if (!*chosen) {
+            *chosen = action;
+        }
+    });
 }
 
 ExitStatus parse_and_run(std::vector<std::string> words,

@@ -52,6 +52,8 @@ void describe_limit(const Program& program);
 void describe_schedule(const Program& program);
 void describe_cursor(const Program& program);
 void describe_doctor(const Program& program);
+void describe_control(const Program& program);
+void describe_workers(const Program& program);
 void describe_chaos(const Program& program);
 [[gnu::weak]] void describe_tenant(const Program& program);
 /// And `verify` and `transfers`.

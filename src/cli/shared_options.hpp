@@ -9,6 +9,9 @@
 
 namespace holdfast::cli {
 
+/// "100/1m", "5/s", or "0" for none.
+[[nodiscard]] Result<QueueRate> parse_rate(std::string_view text);
+
 /// What `add` and `schedule` both say about a job.
 void describe_job(const Command& command, JobSpec& job);
 

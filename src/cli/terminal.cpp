@@ -8,6 +8,8 @@
 
 #include <fmt/core.h>
 
+#include <holdfast/core/log.hpp>
+
 #include "core/file.hpp"
 #include "core/mutex.hpp"
 #include "core/text.hpp"
@@ -45,6 +47,7 @@ private:
 };
 
 constinit Screen screen;
+constinit bool tells_through_log = false;
 constinit Mutex output_mutex;
 std::string output_buffer HOLDFAST_GUARDED_BY(output_mutex);
 
@@ -94,7 +97,15 @@ void forward_errors(std::string_view bytes, const std::stop_token& stop) {
 }
 
 void tell(std::string_view message) {
-    print_errors(fmt::format("holdfast: {}\n", message));
+    if (tells_through_log) {
+        log(LogLevel::warning, message);
+    } else {
+        print_errors(fmt::format("holdfast: {}\n", message));
+    }
+}
+
+void tell_through_log(bool through_log) {
+    tells_through_log = through_log;
 }
 
 std::size_t status_width() {

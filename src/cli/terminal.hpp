@@ -21,6 +21,8 @@ void print_errors(std::string_view bytes);
 void forward_errors(std::string_view bytes, const std::stop_token& stop);
 /// To stderr, as "holdfast: `message`".
 void tell(std::string_view message);
+/// Makes `tell` write log records, so that all of stderr has one format. Call it before any thread starts.
+void tell_through_log(bool through_log);
 
 /// How many columns stderr's terminal has; zero if it is not one.
 [[nodiscard]] std::size_t status_width();

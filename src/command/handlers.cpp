@@ -26,8 +26,13 @@ constexpr std::string_view line_id_prefix = "line-";
 class JobEnvironment {
 public:
     JobEnvironment(const Job& job, const ControlSocket& control)
-        : own_{"HOLDFAST_JOB_ID=" + job.id(), "HOLDFAST_JOB_NAME=" + job.name(),
+        : own_{"HOLDFAST_JOB_ID=" + job.id(),
+               "HOLDFAST_JOB_NAME=" + job.name(),
                fmt::format("HOLDFAST_ATTEMPT={}", job.attempt()),
+               "HOLDFAST_TENANT=" + job.options().tenant,
+               "HOLDFAST_CORRELATION_ID=" + job.options().trace.correlation_id,
+               "TRACEPARENT=" + job.options().trace.parent,
+               "TRACESTATE=" + job.options().trace.state,
                "HOLDFAST_CHECKPOINT=" + job.last_checkpoint().value_or(""),
                fmt::format("{}={}", control_variable, control.address())} {
         for (std::string& variable : own_) {
@@ -48,7 +53,7 @@ public:
     [[nodiscard]] char* const* get() const { return all_.data(); }
 
 private:
-    std::array<std::string, 5> own_;
+    std::array<std::string, 9> own_;
     std::vector<char*> all_;
 };
 

@@ -41,9 +41,8 @@ Result<http::Headers> read_header_file(const std::string& path) {
 Result<std::string> store_id(detail::Store& store) {
     const std::string name = "store-id";
     for (int tries = 0; tries < 2; ++tries) {
-        auto notes = HOLDFAST_TRY(store.notes(name));
-        if (const auto note = std::ranges::find(notes, name, &detail::Note::name); note != notes.end()) {
-            return std::move(note->text);
+        if (auto note = HOLDFAST_TRY(store.note(name))) {
+            return *std::move(note);
         }
         if (std::string id = random_id(); HOLDFAST_TRY(store.swap_note(name, std::nullopt, id))) {
             return id;

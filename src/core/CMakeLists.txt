@@ -1,4 +1,5 @@
 holdfast_module(core
-  SOURCES backoff.cpp clock.cpp error.cpp file.cpp log.cpp metrics.cpp per_thread.cpp random.cpp text.cpp units.cpp
+  SOURCES backoff.cpp clock.cpp error.cpp file.cpp health.cpp log.cpp metrics.cpp per_thread.cpp random.cpp text.cpp
+    trace.cpp units.cpp
   PUBLIC tl::expected Threads::Threads
   PRIVATE fmt::fmt spdlog::spdlog Boost::headers prometheus-cpp::core)

@@ -1,11 +1,15 @@
+#include <algorithm>
+#include <array>
 #include <atomic>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
 
 #include <holdfast/core/log.hpp>
+#include <holdfast/core/trace.hpp>
 
 #include "core/mutex.hpp"
 #include "core/text.hpp"
@@ -42,6 +46,26 @@ LogSink standard_error_sink() {
     };
 }
 
+/// `given`, and then whatever they leave out of what the thread is working for.
+std::vector<LogField> with_context(std::initializer_list<LogField> given) {
+    std::vector<LogField> fields = given;
+    const auto [queue, job, tenant] = current_subject();
+    const Trace& trace = current_trace();
+    for (const LogField known : {LogField{"queue", queue},
+                                 {"job", job},
+                                 {"tenant", tenant},
+                                 {"correlation_id", trace.correlation_id},
+                                 {"trace_id", trace.id()}}) {
+        const auto field = std::ranges::find(fields, known.name, &LogField::name);
+        if (field == fields.end() && !known.value.empty()) {
+            fields.push_back(known);
+        } else if (field != fields.end() && field->value.empty()) {
+            *field = known;
+        }
+    }
+    return fields;
+}
+
 struct Destination {
     Mutex mutex;
     LogSink sink HOLDFAST_GUARDED_BY(mutex);
@@ -56,6 +80,10 @@ Destination& destination() {
 constinit std::atomic<LogLevel> lowest_level = LogLevel::warning;
 
 }  // namespace
+
+std::string_view to_string(LogLevel level) {
+    return std::to_array({"debug", "info", "warning", "error", "off"}).at(static_cast<std::size_t>(level));
+}
 
 void set_log_sink(LogSink sink) {
     Destination& to = destination();
@@ -75,12 +103,13 @@ void log(LogLevel level, std::string_view message, std::initializer_list<LogFiel
     if (!log_enabled(level)) {
         return;
     }
+    const std::vector<LogField> all = with_context(fields);
     Destination& to = destination();
     const Lock lock(to.mutex);
     if (!to.sink) {
         to.sink = standard_error_sink();
     }
-    to.sink({.level = level, .message = message, .fields = fields});
+    to.sink({.level = level, .message = message, .fields = all});
 }
 
 }  // namespace holdfast

@@ -20,11 +20,11 @@ struct Series {
     std::unique_ptr<Histogram> histogram;
     std::list<std::function<double()>> sources;
 
-    [[nodiscard]] prometheus::ClientMetric read() const {
+    [[nodiscard]] prometheus::ClientMetric read(std::string_view name) const {
         prometheus::ClientMetric metric;
         metric.counter.value = counter ? static_cast<double>(counter->value()) : 0;
         for (const auto& source : sources) {
-            metric.gauge.value += source();
+            (name.ends_with("_total") ? metric.counter.value : metric.gauge.value) += source();
         }
         for (std::size_t bucket = 0; histogram && bucket <= Histogram::bounds.size(); ++bucket) {
             metric.histogram.sample_count += histogram->count_in(bucket);
@@ -118,7 +118,8 @@ Histogram& Metrics::histogram(std::string_view name, std::string_view help, Labe
 Metrics::Watch Metrics::gauge(std::string_view name, std::string_view help, Labels labels,
                               std::function<double()> read) {
     const Lock lock(state_->mutex);
-    auto& sources = state_->series(name, help, MetricType::Gauge, std::move(labels)).sources;
+    const MetricType type = name.ends_with("_total") ? MetricType::Counter : MetricType::Gauge;
+    auto& sources = state_->series(name, help, type, std::move(labels)).sources;
     const auto source = sources.insert(sources.end(), std::move(read));
     return {state_.get(), [&sources, source](State* state) {
                 const Lock erasing(state->mutex);
@@ -132,7 +133,7 @@ double Metrics::value(std::string_view name, const Labels& labels) const {
     if (family == state_->families.end() || !family->second.series.contains(labels)) {
         return 0;
     }
-    const auto metric = family->second.series.at(labels).read();
+    const auto metric = family->second.series.at(labels).read(name);
     return metric.counter.value + metric.gauge.value + static_cast<double>(metric.histogram.sample_count);
 }
 
@@ -142,7 +143,7 @@ std::string Metrics::text() const {
     for (const auto& [name, family] : state_->families) {
         collected.push_back({.name = name, .help = family.help, .type = family.type, .metric = {}});
         for (const auto& [labels, series] : family.series) {
-            auto& metric = collected.back().metric.emplace_back(series.read());
+            auto& metric = collected.back().metric.emplace_back(series.read(name));
             for (const auto& [label, value] : labels) {
                 metric.label.push_back({.name = label, .value = to_utf8(value)});
             }

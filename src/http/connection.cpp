@@ -5,6 +5,7 @@
 #include <fmt/chrono.h>
 
 #include <holdfast/core/log.hpp>
+#include <holdfast/core/trace.hpp>
 #include <holdfast/http/problem.hpp>
 
 #include "core/random.hpp"
@@ -82,6 +83,11 @@ public:
 
     /// Runs the handler and completes its reply. False if the connection must close.
     bool run(const StreamHandler& handler) {
+        const Headers& headers = request().headers;
+        const Trace trace =
+            Trace::received(find_header(headers, "traceparent").value_or(""),
+                            find_header(headers, "tracestate").value_or(""), request().correlation_id);
+        const TraceScope scope(trace);
         Error error = Error::permanent("the handler sent no reply");
         try {
             handler(*this);

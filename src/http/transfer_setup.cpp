@@ -13,6 +13,7 @@ namespace holdfast::http {
 Result<> Transfer::prepare() {
     authority_ = HOLDFAST_TRY(parse_http_url(request_.url)).authority();
     HOLDFAST_TRY(validate_headers(request_.headers));
+    HOLDFAST_TRY(request_.trace.validate());
     if (!is_token(request_.method)) {
         return fail(
             Error::invalid_input(fmt::format("'{}' is not an HTTP method", printable(request_.method))));
@@ -82,6 +83,16 @@ void Transfer::set_message() {
         if (!find_header(request_.headers, name)) {
             add_header(fmt::format("{}:", name));
         }
+    }
+    const Trace& trace = request_.trace;
+    if (!trace.parent.empty() && !find_header(request_.headers, "traceparent")) {
+        add_header("traceparent: " + trace.parent);
+        if (!trace.state.empty()) {
+            add_header("tracestate: " + trace.state);
+        }
+    }
+    if (!trace.correlation_id.empty() && !find_header(request_.headers, correlation_header)) {
+        add_header(fmt::format("{}: {}", correlation_header, header_text(trace.correlation_id)));
     }
     if (request_.deadline.is_set() && !find_header(request_.headers, time_left_header)) {
         add_header(fmt::format("{}: {}", time_left_header, budget_.count()));

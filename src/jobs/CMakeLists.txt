@@ -3,7 +3,7 @@ holdfast_module(jobs
     add_batcher.cpp async.cpp backlog.cpp changes.cpp client.cpp cron.cpp engine.cpp engine_pool.cpp family.cpp
     handler.cpp json_text.cpp ledger.cpp names.cpp new_job.cpp options_json.cpp queue_adding.cpp
     queue_operating.cpp queue_reading.cpp queue_scheduling.cpp records.cpp running_job.cpp settle.cpp shutdown.cpp
-    slicer.cpp turns.cpp worker.cpp
+    slicer.cpp turns.cpp vitals.cpp worker.cpp
   PUBLIC holdfast::policy
   PRIVATE fmt::fmt Boost::json cctz::cctz)
 target_sources(holdfast_jobs PRIVATE json_line.cpp record_json.cpp)

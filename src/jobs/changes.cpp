@@ -26,7 +26,8 @@ Result<NewJob> prepare_follow_up(const Job& job, FollowUp follow_up) {
             return fail(Error::invalid_input("a job cannot be its own child"));
         }
     }
-    return make_job(std::move(follow_up.queue), std::move(follow_up.job), std::move(parent));
+    return make_job(std::move(follow_up.queue), traced(std::move(follow_up.job), job.options().trace),
+                    std::move(parent));
 }
 
 Result<> validate_commit(const Job& job, const Commit& commit, std::size_t max_payload_bytes) {

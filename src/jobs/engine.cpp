@@ -20,7 +20,7 @@ Engine::Engine(std::vector<Queue> queues, Handler handler, WorkerOptions options
       handler_(std::move(handler)),
       options_(std::move(options)),
       session_(std::move(session)),
-      ledger_(*this, queues_, session_->batch_size()) {}
+      ledger_(*this, vitals_, session_->batch_size()) {}
 
 Engine::~Engine() {
     watcher_ = {};
@@ -46,6 +46,7 @@ bool Engine::at_rest() {
 Result<WorkSummary> Engine::run(const Shutdown& shutdown, bool until_empty) {
     shutdown_ = shutdown;
     until_empty_ = until_empty;
+    const auto published = vitals_.publish();
     const auto wake = [this] {
         const Lock lock(mutex_);
         timekeeper_wake_.notify_one();
@@ -74,8 +75,10 @@ Result<WorkSummary> Engine::run(const Shutdown& shutdown, bool until_empty) {
     if (fatal_) {
         return fail(*fatal_);
     }
-    ending_.completed = ledger_.summary().completed;
-    ending_.failed = ledger_.summary().failed;
+    for (std::size_t queue = 0; queue < queues_.size(); ++queue) {
+        ending_.completed += vitals_.tally(queue).completed;
+        ending_.failed += vitals_.tally(queue).failed;
+    }
     return ending_;
 }
 
@@ -120,6 +123,7 @@ void Engine::look_for_the_end(const std::stop_token& stop) {
 
 void Engine::drain() {
     draining_ = true;
+    vitals_.draining = true;
     surveyor_.request_stop();
     surveyor_wake_.notify_one();
     ledger_.stop_claiming();

@@ -60,6 +60,7 @@ private:
     Shutdown shutdown_;
     bool until_empty_ = false;
     std::stop_source abandon_;
+    Vitals vitals_{queues_, options_};
 
     Mutex mutex_;
     Ledger ledger_ HOLDFAST_GUARDED_BY(mutex_);

@@ -78,6 +78,7 @@ void Engine::exchange() {
             log(LogLevel::warning, "waiting for the store", {{"reason", reply.error().message}});
         }
         outage_ = reply.error();
+        vitals_.in_outage = true;
         ledger_.lose_contact();
         if (outage_->code == ErrorCode::store_full || outage_->code == ErrorCode::overloaded) {
             const std::vector<Lease> leases = ledger_.leases();
@@ -91,6 +92,7 @@ void Engine::exchange() {
         }
     }
     if (reply && std::exchange(outage_, {})) {
+        vitals_.in_outage = false;
         const Unlock unlock(mutex_);
         log(LogLevel::warning, "the store is back");
     }

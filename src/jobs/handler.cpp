@@ -17,7 +17,8 @@ public:
     }
 
 private:
-    JobResult call(Job& job) const {
+    JobResult call(detail::RunningJob& job) const {
+        const TraceScope scope = job.trace_scope();
         try {
             return handler_(job);
         } catch (...) {

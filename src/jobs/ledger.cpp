@@ -28,7 +28,7 @@ const Exchange& Ledger::next_request(SteadyTime now) {
         take_upkeep(now);
     }
 
-    request_.slots = claiming_ && !runs_one_alone() ? host_.options().concurrency : 0;
+    request_.slots = claiming_ && !runs_one_alone() ? vitals_.slots() : 0;
     request_.contact_within = host_.options().lease / 2;
     request_.held = held_.size();
     request_.first_queue = first_queue_;
@@ -83,6 +83,7 @@ void Ledger::apply(ExchangeReply reply, SteadyTime now) {
         contact_since_ = now;
     }
     last_contact_ = now;
+    vitals_.answered_at.store(now, std::memory_order_relaxed);
     for (std::size_t index = 0; index < writers_.size(); ++index) {
         apply_write(writers_[index], request_.writes[index], reply.writes[index]);
     }
@@ -101,6 +102,7 @@ void Ledger::apply(ExchangeReply reply, SteadyTime now) {
         }
     }
     apply_claims(reply, now);
+    vitals_.held.store(held_.size(), std::memory_order_relaxed);
     writers_.clear();
     renewing_.clear();
     request_.writes.clear();
@@ -115,8 +117,10 @@ void Ledger::apply_write(Writer& writer, JobWrite& write, WriteStatus status) {
     if (writer.done) {
         writer.done(status, write);
     } else if (status == WriteStatus::applied) {
-        summary_.completed += std::holds_alternative<Complete>(write.settlement) ? 1U : 0U;
-        summary_.failed += std::holds_alternative<Fail>(write.settlement) ? 1U : 0U;
+        // A job that is handed back may still be reading its options.
+        const std::string none;
+        vitals_.count(write, job.entry.handler_returned ? job.options().tenant : none,
+                      requested_at_ - job.entry.claimed_at);
         release(job);
     } else if (status != WriteStatus::lost) {
         outbox_.push_back({.writer = writer, .write = job.settle_again(status, std::move(write))});
@@ -134,7 +138,7 @@ void Ledger::apply_claims(ExchangeReply& reply, SteadyTime now) {
     for (Claim& claim : reply.claims) {
         const Queue& queue = queues_[claim.lease.queue];
         RunningJob& job = *held_.emplace_back(std::make_shared<RunningJob>(host_, queue, std::move(claim)));
-        job.entry = {.place = std::prev(held_.end()), .renewed_at = requested_at_};
+        job.entry = {.place = std::prev(held_.end()), .claimed_at = now, .renewed_at = requested_at_};
         ready_.push_back(&job);
         ++unreleased_;
     }
@@ -172,8 +176,21 @@ void Ledger::set_deadline(RunningJob& job, SteadyTime deadline) {
     deadlines_.emplace(deadline, &job);
 }
 
+void Ledger::show_ignored_aborts(SteadyTime now) {
+    SteadyTime earliest = SteadyTime::max();
+    for (const auto& job : held_) {
+        if (!job->entry.handler_returned && job->is_aborted()) {
+            job->entry.aborted_at = std::min(job->entry.aborted_at, now);
+            earliest = std::min(earliest, job->entry.aborted_at);
+        }
+    }
+    vitals_.ignored_since = earliest;
+}
+
 void Ledger::advance(SteadyTime now) {
     if (now >= next_upkeep_) {
+        vitals_.ticked_at = now;
+        show_ignored_aborts(now);
         upkeep_due_ = true;
         next_upkeep_ = now + upkeep_interval(host_.options().lease);
     }
@@ -231,6 +248,9 @@ void Ledger::close() {
 }
 
 void Ledger::lose(RunningJob& job) {
+    if (job.entry.hold != Hold::released) {
+        vitals_.count_loss(job.lease());
+    }
     if (job.entry.hold != Hold::released && !job.entry.handler_returned) {
         stops_.push_back({.job = *job.entry.place, .reason = StopReason::lost});
     }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "jobs/running_job.hpp"
+#include "jobs/vitals.hpp"
 
 namespace holdfast::detail {
 
@@ -19,8 +20,8 @@ public:
         StopReason reason;
     };
 
-    Ledger(JobHost& host, const std::vector<Queue>& queues, std::size_t batch_size)
-        : host_(host), queues_(queues), batch_size_(batch_size) {}
+    Ledger(JobHost& host, Vitals& vitals, std::size_t batch_size)
+        : host_(host), vitals_(vitals), queues_(vitals.queues), batch_size_(batch_size) {}
 
     [[nodiscard]] bool wants_exchange() const {
         return !outbox_.empty() || upkeep_due_ || (claiming_ && may_claim_ && has_free_slot());
@@ -59,14 +60,11 @@ public:
     /// No exchange will follow: every job counts as lost.
     void close();
 
-    [[nodiscard]] bool has_free_slot() const {
-        return held_.size() < host_.options().concurrency && !runs_one_alone();
-    }
+    [[nodiscard]] bool has_free_slot() const { return held_.size() < vitals_.slots() && !runs_one_alone(); }
     /// No slot is in use.
     [[nodiscard]] bool empty() const { return held_.empty(); }
     /// How many jobs the store may still have as this worker's.
     [[nodiscard]] std::size_t unreleased() const { return unreleased_; }
-    [[nodiscard]] const WorkSummary& summary() const { return summary_; }
 
 private:
     using Hold = RunningJob::Entry::Hold;
@@ -83,6 +81,7 @@ private:
 
     [[nodiscard]] bool runs_one_alone() const { return !held_.empty() && held_.front()->alone(); }
     void take_writes();
+    void show_ignored_aborts(SteadyTime now);
     void take_upkeep(SteadyTime now);
     void apply_write(Writer& writer, JobWrite& write, WriteStatus status);
     void apply_claims(ExchangeReply& reply, SteadyTime now);
@@ -91,6 +90,7 @@ private:
     void free_slot_if_done(RunningJob& job);
 
     JobHost& host_;
+    Vitals& vitals_;
     const std::vector<Queue>& queues_;
     const std::size_t batch_size_;
 
@@ -116,7 +116,6 @@ private:
     SteadyTime next_job_due_ = SteadyTime::max();
     SteadyTime last_contact_;
     std::optional<SteadyTime> contact_since_;
-    WorkSummary summary_;
 };
 
 }  // namespace holdfast::detail

@@ -58,6 +58,7 @@ Result<> validate_options(const JobOptions& options) {
     if (options.partition) {
         HOLDFAST_TRY(validate_partition(*options.partition));
     }
+    HOLDFAST_TRY(options.trace.validate());
     HOLDFAST_TRY(validate_duration("the delay", options.delay));
     HOLDFAST_TRY(validate_duration("the timeout", options.timeout));
     HOLDFAST_TRY(validate_retention(options.keep_completed.value_or(Retention{})));
@@ -82,6 +83,13 @@ Result<> validate_child(const JobSpec& spec) {
         return fail(Error::invalid_input("a job in a flow cannot be deduplicated; give it an id instead"));
     }
     return {};
+}
+
+JobSpec traced(JobSpec spec, const Trace& cause) {
+    if (spec.opts.trace.empty() && !cause.empty()) {
+        spec.opts.trace = Trace::received(cause.parent, cause.state, cause.correlation_id);
+    }
+    return spec;
 }
 
 NewJob make_job(std::string queue, JobSpec spec, std::optional<JobRef> parent) {
@@ -124,7 +132,7 @@ Result<std::vector<NewJob>> flatten_flow(const Queue& queue, const Flow& flow, c
         if (self.id.empty()) {
             self.id = jobs.empty() ? mark : fmt::format("{}.{}", mark, jobs.size());
         }
-        JobSpec spec = node.job;
+        JobSpec spec = traced(node.job);
         spec.opts.id = self.id;
         NewJob& job = jobs.emplace_back(make_job(self.queue, std::move(spec), std::move(visit.parent)));
         job.opens = !node.children.empty();

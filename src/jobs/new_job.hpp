@@ -38,6 +38,9 @@ inline constexpr std::size_t bytes_per_call = std::size_t{32} << 20;
 /// `spec` must be valid.
 [[nodiscard]] NewJob make_job(std::string queue, JobSpec spec, std::optional<JobRef> parent = {});
 
+/// `spec` with the trace of its cause, unless it has its own.
+[[nodiscard]] JobSpec traced(JobSpec spec, const Trace& cause = current_trace());
+
 /// For a child whose id names a job that has another parent.
 [[nodiscard]] Error child_taken_error(const NewJob& child);
 

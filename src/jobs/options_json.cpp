@@ -48,6 +48,7 @@ public:
     OptionReader operator[](std::string_view key) const {
         return OptionReader(is_object() ? value_->get_object().if_contains(key) : nullptr);
     }
+    bool exists() const { return value_ != nullptr; }
     bool is_object() const { return value_ != nullptr && value_->is_object(); }
     bool is_number() const { return value_ != nullptr && value_->is_number(); }
     bool is_bool() const { return value_ != nullptr && value_->is_bool(); }
@@ -151,6 +152,9 @@ std::string encode_options(const JobOptions& options) {
     if (const auto& partition = options.partition) {
         out["partition"] = out.nested().put("namespace", partition->space).put("key", partition->key).take();
     }
+    out.put("traceparent", options.trace.parent)
+        .put("tracestate", options.trace.state)
+        .put("correlationId", options.trace.correlation_id);
     write_retention(out, "removeOnComplete", options.keep_completed);
     write_retention(out, "removeOnFail", options.keep_failed);
     return json::serialize(out.take());
@@ -191,6 +195,10 @@ Result<JobOptions> decode_options(std::string_view json) {
     options.timeout = in["timeout"].duration().value_or(Duration{});
     options.idempotent = in["idempotent"].flag();
     options.keep_logs = in["kl"].count();
+    if (in["traceparent"].exists() || in["correlationId"].exists()) {
+        options.trace =
+            Trace::received(in["traceparent"].text(), in["tracestate"].text(), in["correlationId"].text());
+    }
     options.keep_completed = read_retention(in["removeOnComplete"]);
     options.keep_failed = read_retention(in["removeOnFail"]);
     for (const OnFailure choice :

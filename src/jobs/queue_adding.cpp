@@ -48,7 +48,7 @@ Result<std::string> stored_mark(detail::Store& store, std::span<const NewJob> jo
 Result<std::string> Queue::add(JobSpec job) const {
     detail::Store* store = HOLDFAST_TRY(state_->store());
     HOLDFAST_TRY(state_->admit(name(), job));
-    return state_->batcher.add(*store, detail::make_job(name(), std::move(job)),
+    return state_->batcher.add(*store, detail::make_job(name(), detail::traced(std::move(job))),
                                std::chrono::steady_clock::now() + state_->client.timeout());
 }
 
@@ -59,8 +59,9 @@ Result<std::vector<std::string>> Queue::add_bulk(std::span<const JobSpec> jobs) 
             return fail(valid.error().within(fmt::format("job {} of {}", index + 1, jobs.size())));
         }
     }
-    return add_in_slices(*store, jobs.size(),
-                         [&](std::size_t index) { return detail::make_job(name(), jobs[index]); });
+    return add_in_slices(*store, jobs.size(), [&](std::size_t index) {
+        return detail::make_job(name(), detail::traced(jobs[index]));
+    });
 }
 
 Result<std::vector<std::string>> Queue::add_flow(const Flow& flow) const {

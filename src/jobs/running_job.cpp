@@ -42,6 +42,7 @@ bool RunningJob::begin() {
     try {
         for (const Interceptor& interceptor : host_.options().interceptors) {
             if (ready) {
+                const TraceScope scope = trace_scope();
                 ready = interceptor(*this).map(
                     [this](AfterHandler after) { after_.push_back(std::move(after)); });
             }
@@ -81,6 +82,7 @@ void RunningJob::finish(JobResult result) {
     for (const AfterHandler& after : std::views::reverse(after_)) {
         try {
             if (after) {
+                const TraceScope scope = trace_scope();
                 after(result);
             }
         } catch (...) {

@@ -58,7 +58,11 @@ public:
     void disregard_timeout() { in_time_ = true; }
 
     [[nodiscard]] const Lease& lease() const { return claim_.lease; }
+    [[nodiscard]] bool is_aborted() const { return abort_.stop_requested(); }
     [[nodiscard]] bool alone() const { return claim_.alone; }
+    [[nodiscard]] TraceScope trace_scope() const {
+        return TraceScope(options_.trace, {.queue = queue_.name(), .job = id(), .tenant = options_.tenant});
+    }
     [[nodiscard]] const JobHost& host() const { return host_; }
 
     [[nodiscard]] const Queue& queue() const override { return queue_; }
@@ -84,7 +88,10 @@ public:
     /// The ledger's notes on the job, under the engine's lock.
     struct Entry {
         std::list<std::shared_ptr<RunningJob>>::iterator place{};
+        SteadyTime claimed_at{};
         SteadyTime renewed_at{};
+        /// When its handler was first told to give up.
+        SteadyTime aborted_at = SteadyTime::max();
         std::optional<SteadyTime> deadline{};
         /// `settling`: the last write is on its way. `released`: the store no longer has it as this worker's.
         enum class Hold { held, settling, released } hold = Hold::held;

@@ -122,6 +122,7 @@ public:
     [[nodiscard]] virtual Result<std::vector<Cursor>> cursors(const std::string& space) = 0;
     [[nodiscard]] virtual Result<> reset_cursor(const Partition& partition) = 0;
 
+    [[nodiscard]] virtual Result<std::optional<std::string>> note(const std::string& name) = 0;
     /// The notes whose names begin with `prefix`, in order.
     [[nodiscard]] virtual Result<std::vector<Note>> notes(const std::string& prefix) = 0;
     /// Changes a note from `read` to `text`, where none stands for no note. False if `read` is out of date.

@@ -48,6 +48,8 @@ Result<> WorkerOptions::validate() const {
     HOLDFAST_TRY(require(attempts != 0U, "attempts must be at least 1"));
     HOLDFAST_TRY(validate_duration("the lease", lease));
     HOLDFAST_TRY(validate_duration("the grace period", grace));
+    HOLDFAST_TRY(require(stuck_after >= std::chrono::seconds{1}, "stuck_after must be at least 1s"));
+    HOLDFAST_TRY(validate_duration("stuck_after", stuck_after));
     HOLDFAST_TRY(validate_duration("the timeout", timeout.value_or(Duration{})));
     HOLDFAST_TRY(detail::validate_retention(keep_completed));
     return detail::validate_retention(keep_failed);

@@ -2,7 +2,7 @@ set(catalog catalog.cpp catalog_file.cpp contradictions.cpp yaml_reader.cpp yaml
 set(policies
   adaptive_limit.cpp aimd.cpp alarm.cpp blocking.cpp breaker.cpp buckets.cpp bulkhead.cpp call.cpp circuit.cpp
   execution.cpp fallback.cpp gradient.cpp passage.cpp pipeline.cpp pool.cpp race.cpp rate_limiter.cpp
-  reporter.cpp retry.cpp shedder.cpp)
+  reporter.cpp retry.cpp shedder.cpp steering.cpp)
 
 holdfast_module(policy
   SOURCES ${policies} ${catalog} async.cpp

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <limits>
 #include <vector>
@@ -7,9 +8,11 @@
 
 #include "core/mutex.hpp"
 #include "core/range.hpp"
+#include "core/text.hpp"
 #include "core/try.hpp"
 #include "policy/circuit.hpp"
 #include "policy/reporter.hpp"
+#include "policy/steering.hpp"
 
 namespace holdfast::policy {
 namespace {
@@ -21,6 +24,14 @@ constexpr auto breaker_state_names = std::to_array<std::string_view>(
 
 std::string_view to_string(BreakerState state) {
     return breaker_state_names.at(static_cast<std::size_t>(state));
+}
+
+Result<BreakerState> parse_breaker_state(std::string_view text) {
+    const auto* found = std::ranges::find(breaker_state_names, text);
+    if (found == breaker_state_names.end()) {
+        return fail(Error::invalid_input("'" + printable(text) + "' is not a breaker's state"));
+    }
+    return static_cast<BreakerState>(found - breaker_state_names.begin());
 }
 
 Result<> BreakerOptions::validate() const {
@@ -60,6 +71,14 @@ struct CircuitBreaker::State {
         circuit.add_quiet_successes(counted - std::exchange(caught_up, counted));
     }
 
+    BreakerState show_circuit() HOLDFAST_REQUIRES(mutex) {
+        const BreakerState state = circuit.state();
+        shown_state.store(state, std::memory_order_relaxed);
+        closed_generation = state == BreakerState::closed ? circuit.generation() : not_closed;
+        quiet_until = circuit.quiet_until();
+        return state;
+    }
+
     /// Lets `change` work on the circuit, and announces the state that it leaves.
     template <class Change>
     [[gnu::noinline]] void update(Change change) {
@@ -70,10 +89,7 @@ struct CircuitBreaker::State {
             from = circuit.state();
             catch_up();
             change(circuit);
-            to = circuit.state();
-            shown_state.store(to, std::memory_order_relaxed);
-            closed_generation = to == BreakerState::closed ? circuit.generation() : not_closed;
-            quiet_until = circuit.quiet_until();
+            to = show_circuit();
         }
         if (from != to) {
             announce(from, to);
@@ -122,12 +138,28 @@ struct CircuitBreaker::State {
     Circuit circuit HOLDFAST_GUARDED_BY(mutex){options};
     std::uint64_t caught_up HOLDFAST_GUARDED_BY(mutex) = 0;
     std::vector<Metrics::Watch> gauges;
+    std::shared_ptr<void> steered;
 };
 
 Result<CircuitBreaker> CircuitBreaker::create(std::string_view dependency, BreakerOptions options,
                                               const Environment& environment) {
     HOLDFAST_TRY(options.validate());
-    return CircuitBreaker(std::make_shared<State>(Reporter(dependency, environment), std::move(options)));
+    auto made = std::make_shared<State>(Reporter(dependency, environment), std::move(options));
+    const auto set_state = [weak = std::weak_ptr(made)](BreakerState state) {
+        if (auto alive = weak.lock()) {
+            CircuitBreaker(std::move(alive)).set_state(state);
+        }
+    };
+    State& own = *made;
+    own.steered = steer({.name = {std::string(dependency), own.options.tenant},
+                         .state = [&own] { return own.shown_state.load(); },
+                         .set_state = set_state},
+                        [&own](BreakerState state) {
+                            const Lock lock(own.mutex);
+                            own.circuit.enter(state, own.reporter.now());
+                            own.show_circuit();
+                        });
+    return CircuitBreaker(std::move(made));
 }
 
 Result<CircuitBreaker::Permit> CircuitBreaker::acquire() const {

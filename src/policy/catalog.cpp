@@ -73,6 +73,9 @@ struct Catalog::State {
         if (made.fallback) {
             made.fallback->audit = options.audit;
         }
+        if (made.breaker) {
+            made.breaker->tenant = tenant;
+        }
         if (made.breaker && options.on_breaker_change) {
             made.breaker->on_change = std::bind_front(options.on_breaker_change, dependency, tenant);
         }

@@ -31,6 +31,15 @@ bool Passage::pass_tripped_breaker() {
     return true;
 }
 
+bool Passage::pass_emergency_limit() {
+    auto admitted = policies_.emergency->admit();
+    if (!admitted) {
+        refusal_ = std::make_unique<Error>(std::move(admitted).error());
+        return false;
+    }
+    return true;
+}
+
 [[gnu::flatten]] Passage::Step Passage::begin() {
     if (is_over()) [[unlikely]] {
         return refuse_as_over();
@@ -40,6 +49,9 @@ bool Passage::pass_tripped_breaker() {
         if (!breaker_ && !pass_tripped_breaker()) [[unlikely]] {
             return Step::refused;
         }
+    }
+    if (policies_.emergency->is_set() && !pass_emergency_limit()) [[unlikely]] {
+        return Step::refused;
     }
     if (!policies_.limiter) {
         return enter_bulkhead();

@@ -38,6 +38,7 @@ public:
 private:
     [[nodiscard]] bool is_over() const;
     [[nodiscard, gnu::noinline, gnu::cold]] bool pass_tripped_breaker();
+    [[nodiscard, gnu::noinline, gnu::cold]] bool pass_emergency_limit();
     [[nodiscard, gnu::noinline, gnu::cold]] Step refuse_as_over();
     [[nodiscard]] Result<std::chrono::nanoseconds> reserve_token() const;
     [[nodiscard]] Step after_token(Result<std::chrono::nanoseconds>&& wait);

@@ -3,6 +3,7 @@
 #include <holdfast/policy/pipeline.hpp>
 
 #include "policy/reporter.hpp"
+#include "policy/steering.hpp"
 
 namespace holdfast::policy {
 
@@ -24,6 +25,7 @@ struct Policies {
     const Reporter reporter;
     const PipelineOptions options;
     const RetryBudget budget;
+    const std::shared_ptr<EmergencyLimit> emergency = EmergencyLimit::of(reporter.dependency());
     std::optional<Fallback> fallback;
     std::optional<LoadShedder> shedder;
     std::optional<CircuitBreaker> breaker;

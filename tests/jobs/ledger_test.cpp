@@ -45,7 +45,8 @@ protected:
     WorkerOptions worker{.concurrency = 2};
     std::unique_ptr<Backend> backend = make_backend("sqlite");
     std::vector<Queue> queues{backend->open().queue("q")};
-    detail::Ledger ledger{*this, queues, 1000};
+    detail::Vitals vitals{queues, worker};
+    detail::Ledger ledger{*this, vitals, 1000};
     SteadyTime now{1h};
 };
 

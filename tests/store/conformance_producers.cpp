@@ -154,6 +154,8 @@ TEST_P(Conformance, KeepsNotesAndAttendance) {
     EXPECT_EQ(store.notes("a.")->front().text, "two");
     EXPECT_TRUE(store.swap_note("a.1", "two", {}).value());
     EXPECT_THAT(store.notes("a.").value(), IsEmpty());
+    EXPECT_EQ(store.note("a.1").value(), std::nullopt);
+    EXPECT_EQ(store.note("b").value(), "other");
 
     const Client other = backend->open();
     Attendance first = other.store().attend("a").value();

@@ -9,6 +9,8 @@ namespace holdfast {
 
 enum class LogLevel { debug, info, warning, error, off };
 
+[[nodiscard]] std::string_view to_string(LogLevel level);
+
 struct LogField {
     std::string_view name;
     std::string_view value;

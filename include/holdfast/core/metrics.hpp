@@ -80,7 +80,7 @@ public:
     [[nodiscard]] Counter& counter(std::string_view name, std::string_view help, Labels labels = {});
     [[nodiscard]] Histogram& histogram(std::string_view name, std::string_view help, Labels labels = {});
     /// A gauge that is read on demand, from any thread. The sources of one series are summed. `read` must not
-    /// call this set.
+    /// call this set. One whose name ends in "_total" is shown as a counter.
     [[nodiscard]] Watch gauge(std::string_view name, std::string_view help, Labels labels,
                               std::function<double()> read);
 

@@ -11,6 +11,7 @@
 #include <string_view>
 
 #include <holdfast/core/deadline.hpp>
+#include <holdfast/core/trace.hpp>
 #include <holdfast/http/message.hpp>
 
 namespace holdfast::policy {
@@ -64,6 +65,8 @@ struct Request {
     /// Ends the request, and tells the server how much time it has.
     Deadline deadline{};
     std::stop_token stop{};
+    /// Sent as `traceparent`, `tracestate` and `X-Correlation-Id`, unless `headers` has them.
+    Trace trace = current_trace();
 };
 
 /// `request` with the deadline, stop token and correlation id of a pipeline's attempt.

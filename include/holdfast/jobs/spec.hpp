@@ -9,6 +9,7 @@
 
 #include <holdfast/core/backoff.hpp>
 #include <holdfast/core/clock.hpp>
+#include <holdfast/core/trace.hpp>
 
 namespace holdfast {
 
@@ -84,6 +85,9 @@ struct JobOptions {
     std::optional<Retention> keep_failed{};
     /// Keep only the last so many log lines. Zero keeps all.
     std::uint32_t keep_logs = 0;
+
+    /// By default that of the job that adds it, or else `current_trace()`.
+    Trace trace{};
 
     bool operator==(const JobOptions&) const = default;
 };

@@ -25,6 +25,9 @@ struct WorkerOptions {
     Duration grace = std::chrono::seconds{25};
     /// On shutdown, do not ask handlers to stop: let them use the grace period to finish.
     bool finish_on_shutdown = false;
+    /// Liveness fails once the engine has stood still for this long, or a handler has ignored its abort
+    /// token.
+    Duration stuck_after = std::chrono::seconds{60};
 
     /// A job fails when it has crashed its worker this often with no new checkpoint. It has the worker to
     /// itself for the last time. At least 2; none is no limit.

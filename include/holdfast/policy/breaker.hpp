@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <string>
 #include <string_view>
 #include <utility>
 
@@ -20,6 +21,7 @@ enum class BreakerState {
 };
 
 [[nodiscard]] std::string_view to_string(BreakerState state);
+[[nodiscard]] Result<BreakerState> parse_breaker_state(std::string_view text);
 
 struct BreakerOptions {
     enum class Window { count, time };
@@ -42,6 +44,8 @@ struct BreakerOptions {
     Duration probe_timeout = std::chrono::seconds{60};
     /// Called after each change of state, on the thread that caused it, with no lock held. It must not throw.
     std::function<void(BreakerState from, BreakerState to)> on_change{};
+    /// Whose own it is, as operators see it.
+    std::string tenant{};
 
     [[nodiscard]] Result<> validate() const;
 };

@@ -34,6 +34,17 @@ Result<JobSpec> job_for(const AddArguments& arguments) {
     if (arguments.data.has_value() == arguments.from.has_value()) {
         return fail(Error::invalid_input("give either --data JSON or --from FILE"));
     }
+    const auto variable = [](const char* name) { return environment_variable(name).value_or(""); };
+    const Trace inherited =
+        Trace::received(variable("TRACEPARENT"), variable("TRACESTATE"), variable("HOLDFAST_CORRELATION_ID"));
+    Trace& trace = job.opts.trace;
+    if (trace.parent.empty()) {
+        trace.parent = inherited.parent;
+        trace.state = inherited.state;
+    }
+    if (trace.correlation_id.empty()) {
+        trace.correlation_id = inherited.correlation_id;
+    }
     if (arguments.id) {
         HOLDFAST_TRY(detail::validate_custom_id(*arguments.id));
         job.opts.id = *arguments.id;
@@ -94,6 +105,10 @@ void describe_add(const Program& program) {
                 into(arguments->job.opts.delay));
     describe_job(command, arguments->job);
     command.flag("--lifo", "Go to the front of the queue", arguments->job.opts.lifo)
+        .option("--traceparent", "TEXT", "The W3C trace that it belongs to ($TRACEPARENT)",
+                into(arguments->job.opts.trace.parent))
+        .option("--correlation-id", "TEXT", "An id for its logs and requests ($HOLDFAST_CORRELATION_ID)",
+                into(arguments->job.opts.trace.correlation_id))
         .option("--dedup", "ID", "Add nothing while an unfinished job has this id",
                 into(arguments->deduplication_id))
         .option("--dedup-ttl", "DURATION", "Hold that id for this long instead", into(deduplication.ttl))

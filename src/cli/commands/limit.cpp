@@ -1,8 +1,8 @@
 #include "cli/commands.hpp"
 #include "cli/json_output.hpp"
+#include "cli/shared_options.hpp"
 #include "cli/table.hpp"
 #include "cli/terminal.hpp"
-#include "core/text.hpp"
 #include "core/try.hpp"
 
 namespace holdfast::cli {
@@ -14,21 +14,6 @@ struct LimitArguments : QueueArguments {
     std::optional<std::uint32_t> concurrency;
     std::optional<QueueRate> rate;
 };
-
-/// "100/1m", "5/s", or "0" for none.
-Result<QueueRate> parse_rate(std::string_view text) {
-    const auto parts = split(text, '/');
-    const auto count = parse_number<std::uint32_t>(parts.front());
-    if (!count || parts.size() != (count == 0U ? parts.size() : 2)) {
-        return fail(Error::invalid_input("write a rate like 100/1m or 5/s, or 0 for none"));
-    }
-    if (count == 0U) {
-        return QueueRate{};
-    }
-    const bool bare_unit = parts[1].find_first_of("0123456789") == std::string_view::npos;
-    return QueueRate{.max = *count,
-                     .window = HOLDFAST_TRY(parse_duration((bare_unit ? "1" : "") + std::string(parts[1])))};
-}
 
 ExitStatus limit(const LimitArguments& arguments) {
     const Queue queue = HOLDFAST_TRY(arguments.store.queue(arguments.queue));

@@ -3,6 +3,7 @@
 #include <holdfast/core/log.hpp>
 
 #include "cli/commands.hpp"
+#include "cli/monitoring.hpp"
 #include "cli/progress_bar.hpp"
 #include "cli/shared_options.hpp"
 #include "cli/terminal.hpp"
@@ -21,6 +22,7 @@ struct WorkArguments {
     std::vector<std::string> queues{};
     WorkerOptions worker{};
     command::PostOptions post{};
+    Monitoring monitoring{};
     bool until_empty = false;
 };
 
@@ -30,9 +32,7 @@ Result<AfterHandler> log_failure(Job& job) {
             const bool timed_out = job.stop_reason() == StopReason::timeout;
             show_status("");
             log(LogLevel::warning, "a job did not complete",
-                {{"queue", job.queue().name()},
-                 {"id", job.id()},
-                 {"attempt", std::to_string(job.attempt())},
+                {{"attempt", std::to_string(job.attempt())},
                  {"kind", timed_out ? "timeout" : to_string(result.error().kind)},
                  {"reason", result.error().message}});
         }
@@ -78,6 +78,8 @@ ExitStatus work(const WorkArguments& arguments) {
     const PlainHandler handler = HOLDFAST_TRY(chosen_handler(arguments, options));
     const Shutdown shutdown = announced_shutdown(options);
     const Client client = HOLDFAST_TRY(arguments.store.open(StoreOptions::Create::yes));
+    const ops::Monitor monitor = HOLDFAST_TRY(
+        arguments.monitoring.start({.store = client, .name = "holdfast work", .shutdown = shutdown.begin}));
     std::vector<Queue> queues;
     queues.reserve(arguments.queues.size());
     for (const std::string& name : arguments.queues) {
@@ -102,6 +104,7 @@ void describe_work(const Program& program) {
     const Command command = program.add("work", "Run a command for each job of a queue, or post it to a URL");
     command.arguments("QUEUE", "One or more, served in turn", arguments->queues, Command::Need::required);
     describe_worker(command, worker, "1");
+    arguments->monitoring.describe(command);
     command.flag("--until-empty", "End once no job is left; exit 1 if one failed", arguments->until_empty)
         .option("--post", "URL", "Post each job there, in place of a command", into(arguments->post.url))
         .option("--header-file", "FILE", "Headers for each post, as 'Name: value' lines",

@@ -207,6 +207,13 @@ public:
         return catching([&] { keyspace_.link.run(call); });
     }
 
+    Result<std::optional<std::string>> note(const std::string& name) override {
+        const std::string key = keyspace_.own_key("notes");
+        return catching([&] {
+            return keyspace_.link.run(keyspace_.link.slot_of(key), {"HGET", key, name}).optional_text();
+        });
+    }
+
     Result<std::vector<Note>> notes(const std::string& prefix) override {
         std::vector<Note> found;
         for (const auto& [name, text] : HOLDFAST_TRY(read_hash(keyspace_.own_key("notes")))) {

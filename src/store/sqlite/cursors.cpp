@@ -31,6 +31,10 @@ void write_cursor(Transaction& tx, const Partition& partition, std::optional<std
         tx.prefix, partition.space, partition.key, value);
 }
 
+std::optional<std::string> read_note(Transaction& tx, const std::string& name) {
+    return tx.db.value<std::string>("SELECT text FROM notes WHERE prefix = ? AND name = ?", tx.prefix, name);
+}
+
 std::vector<Note> read_notes(Transaction& tx, const std::string& prefix) {
     std::vector<Note> notes;
     Rows rows = tx.db.query("SELECT name, text FROM notes WHERE prefix = ? AND name >= ? ORDER BY name",
@@ -43,8 +47,7 @@ std::vector<Note> read_notes(Transaction& tx, const std::string& prefix) {
 
 bool swap_note(Transaction& tx, const std::string& name, const std::optional<std::string>& read,
                const std::optional<std::string>& text) {
-    if (tx.db.value<std::string>("SELECT text FROM notes WHERE prefix = ? AND name = ?", tx.prefix, name) !=
-        read) {
+    if (read_note(tx, name) != read) {
         return false;
     }
     if (text) {

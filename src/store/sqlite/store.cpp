@@ -158,6 +158,10 @@ public:
         return change([&](Transaction& tx) { write_cursor(tx, partition, std::nullopt); });
     }
 
+    Result<std::optional<std::string>> note(const std::string& name) override {
+        return file_.read([&](Transaction& tx) { return read_note(tx, name); });
+    }
+
     Result<std::vector<Note>> notes(const std::string& prefix) override {
         return file_.read([&](Transaction& tx) { return read_notes(tx, prefix); });
     }

@@ -1,0 +1,76 @@
+#include "ops/store_metrics.hpp"
+
+#include <set>
+
+#include "core/try.hpp"
+#include "jobs/store.hpp"
+#include "jobs/vitals.hpp"
+
+namespace holdfast::ops {
+
+Result<std::vector<std::string>> StoreMetrics::queue_names() const {
+    if (all_queues_) {
+        return client_.queues();
+    }
+    std::set<std::string> names;
+    detail::RunningWorkers::global().for_each([&](const detail::Vitals* worker) {
+        for (const Queue& queue : worker->queues) {
+            if (&queue.client().store() == &client_.store()) {
+                names.insert(queue.name());
+            }
+        }
+    });
+    return std::vector(names.begin(), names.end());
+}
+
+Result<> StoreMetrics::refresh() {
+    const WallTime now = HOLDFAST_TRY(client_.store().now());
+    for (const std::string& name : HOLDFAST_TRY(queue_names())) {
+        HOLDFAST_TRY(read_queue(client_.queue(name), now));
+    }
+    gauges_.drop_stale();
+    return {};
+}
+
+Result<> StoreMetrics::read_queue(const Queue& queue, WallTime now) {
+    const QueueStatus status = HOLDFAST_TRY(queue.status());
+    const Labels named{{"queue", queue.name()}};
+    for (const JobState state : job_states) {
+        gauges_.set("holdfast_queue_jobs", "Jobs in each state.",
+                    {{"queue", queue.name()}, {"state", std::string(to_string(state))}},
+                    static_cast<double>(status.count(state)));
+    }
+    gauges_.set("holdfast_queue_paused", "1 while the queue is paused.", named, status.paused ? 1 : 0);
+    std::chrono::duration<double> wait{};
+    if (status.count(JobState::waiting) > 0) {
+        for (const JobRecord& next : HOLDFAST_TRY(queue.list({.limit = 1, .brief = true}))) {
+            wait = now - std::max({next.created_at, next.due_at.value_or(WallTime{}),
+                                   next.started_at.value_or(WallTime{})});
+        }
+    }
+    gauges_.set("holdfast_queue_wait_seconds", "The time since the next job was added, fell due or last ran.",
+                named, std::max(wait.count(), 0.0));
+    return read_dead_letters(queue, status.count(JobState::failed));
+}
+
+Result<> StoreMetrics::read_dead_letters(const Queue& queue, std::uint64_t count) {
+    constexpr std::size_t newest = 200;
+    std::map<std::string, std::uint64_t> by_tenant{{"", count}};
+    if (count > 0) {
+        for (const JobRecord& job : HOLDFAST_TRY(queue.list({.state = JobState::failed,
+                                                             .limit = std::min(newest, count),
+                                                             .reverse = true,
+                                                             .brief = true}))) {
+            --by_tenant[""];
+            ++by_tenant[job.tenant];
+        }
+    }
+    for (const auto& [tenant, jobs] : by_tenant) {
+        gauges_.set("holdfast_dead_letters",
+                    "Failed jobs. The newest 200 of a queue are told apart by tenant.",
+                    {{"queue", queue.name()}, {"tenant", tenant}}, static_cast<double>(jobs));
+    }
+    return {};
+}
+
+}  // namespace holdfast::ops

@@ -1,0 +1,45 @@
+#include "cli/program_test.hpp"
+#include "support/web.hpp"
+
+namespace holdfast::testing {
+namespace {
+
+TEST_F(Cli, AWorkerServesProbesAndFollowsControls) {
+    program.must({"add", "q", "--from", "-"}, numbered_lines(3));
+    EXPECT_EQ(program.must({"control", "concurrency", "q", "1"}), "concurrency of each worker of 'q': 1\n");
+    Process worker = program.start(work(until_file("go"), {"-j", "3", "--listen", "127.0.0.1:0"}));
+    ASSERT_TRUE(eventually([&] { return program.must({"workers"}).find("1/1") != std::string::npos; }));
+    const std::string said = worker.err();
+    const std::size_t start = said.find("http://");
+    const std::string url = said.substr(start, said.find('\n', start) - start);
+    EXPECT_EQ(get(url + "/health/readiness").status, 200);
+    EXPECT_THAT(program.must({"control"}), HasSubstr("concurrency"));
+
+    program.must({"control", "concurrency", "q", "off"});
+    EXPECT_TRUE(eventually([&] { return queue().status()->count(JobState::active) == 3; }));
+    EXPECT_THAT(program.must({"control", "log"}), HasSubstr("restored"));
+    EXPECT_TRUE(exits(program.run({"control", "breaker", "bank", "open"}), 2, "forced_open"));
+
+    worker.signal(SIGTERM);
+    EXPECT_TRUE(eventually([&] { return get(url + "/health/readiness").status == 503; }));
+    EXPECT_EQ(get(url + "/health/liveness").status, 200);
+    program.folder.write("go", "");
+    EXPECT_TRUE(exits(worker.wait(), 0));
+    EXPECT_EQ(program.must({"workers", "--json"}), "");
+}
+
+TEST_F(Cli, ATraceReachesTheCommandAndTheJsonLog) {
+    const std::string parent = "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01";
+    ASSERT_TRUE(exits(program.shell("TRACEPARENT=" + parent +
+                                    " holdfast add q --data 1 --tenant acme --correlation-id 'c \"1'"),
+                      0));
+    const ProcessEnd end = program.run(
+        work("echo $TRACEPARENT $HOLDFAST_TENANT >seen; exit 65", {"--until-empty", "--log-format", "json"}));
+    EXPECT_THAT(program.lines_of("seen"), ElementsAre(parent + " acme"));
+    EXPECT_THAT(end.err,
+                HasSubstr(R"("job":"1","tenant":"acme","correlation_id":"c \"1","trace_id":"0af7651916cd)"));
+    EXPECT_THAT(end.err, ::testing::MatchesRegex("(\\{\"time\":\"[-0-9]+T[0-9:.]+Z\"[^\n]*\\}\n){2}"));
+}
+
+}  // namespace
+}  // namespace holdfast::testing
