@@ -28,6 +28,7 @@ enum class ObjectKind {
     folder,   ///< An empty object that stands for a folder.
     symlink,  ///< It is never followed, and cannot be read.
     special,  ///< A pipe, socket or device, which cannot be read.
+    closed,   ///< A folder on disk that may not be listed. Its key ends in `/`.
 };
 
 /// One version of an object. All listings give the members down to `archived`. The rest come from `stat`

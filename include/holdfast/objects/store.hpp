@@ -64,7 +64,7 @@ struct Reading {
 struct Payload {
     std::uint64_t size = 0;
     std::uint64_t crc64 = 0;
-    /// All of them, not copied.
+    /// All of them, not copied. A chunk that is aligned to 4 KiB reaches a disk without the page cache.
     std::string_view bytes{};
     /// In place of `bytes`, for more than fits in memory: at least one byte from `offset` on, valid until
     /// the next call. They are asked for in order, perhaps more than once.
@@ -104,6 +104,7 @@ struct Chunk {
 
 /// How the destination vouched for the bytes, from weakest to strongest.
 enum class Proof {
+    fetched,       ///< The server read chunks from the source itself, and said what their CRC-64 was.
     synced,        ///< A file system, which has no checksum, took them and synced them.
     chunk_md5,     ///< The server checked each request's MD5.
     chunk_crc64,   ///< The server checked each chunk's CRC-64, and the commit named the chunks by it.
