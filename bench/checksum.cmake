@@ -1,0 +1,1 @@
+holdfast_measurement(bench checksum.cpp holdfast::objects)
