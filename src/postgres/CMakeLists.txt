@@ -1,9 +1,10 @@
-set(transactions value.cpp)
+set(transactions connection.cpp errors.cpp pool.cpp pool_state.cpp schema.cpp transaction.cpp value.cpp)
+set(keys cleaning.cpp http.cpp idempotency.cpp inbox.cpp key_record.cpp)
 
 holdfast_module(postgres
-  SOURCES ${transactions}
+  SOURCES ${transactions} ${keys}
   PUBLIC holdfast::http holdfast::jobs
   PRIVATE fmt::fmt OpenSSL::Crypto PkgConfig::libpq)
-holdfast_units(postgres transactions)
+holdfast_units(postgres transactions keys)
 
 include(${CMAKE_CURRENT_SOURCE_DIR}/effects.cmake OPTIONAL)

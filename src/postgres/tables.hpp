@@ -1,0 +1,108 @@
+#pragma once
+
+// Holdfast's tables. Each is a step of `migrate`, and never changes once it is released.
+
+#include <string_view>
+
+namespace holdfast::postgres {
+
+inline constexpr std::string_view key_tables = R"sql(
+create table holdfast.idempotency (
+    tenant text collate "C" not null,
+    key text collate "C" not null,
+    request_hash bytea not null,
+    state text not null,
+    -- The run that holds a lease, and until when.
+    owner text,
+    lease_until timestamptz,
+    -- A response has a status. A final error has a kind and a code instead, and its message as the body.
+    status integer,
+    headers bytea,
+    body bytea,
+    error_kind smallint,
+    error_code smallint,
+    -- Null while the outcome is open.
+    expires_at timestamptz,
+    primary key (tenant, key)
+);
+create index idempotency_expiry on holdfast.idempotency (expires_at);
+
+create table holdfast.inbox (
+    consumer text collate "C" not null,
+    tenant text collate "C" not null,
+    message_id text collate "C" not null,
+    expires_at timestamptz not null,
+    primary key (consumer, tenant, message_id)
+);
+create index inbox_expiry on holdfast.inbox (expires_at);
+)sql";
+
+// A row is `ready` until it is delivered, which deletes it. One that fails is `retrying` or `set_aside`, and
+// the later rows of its key become `held` when a relay comes to them, so that no search passes over them
+// twice. Every change of state is made under the topic's lock.
+inline constexpr std::string_view outbox_tables = R"sql(
+create domain holdfast.label as text collate "C" check (octet_length(value) <= 255);
+
+create table holdfast.outbox (
+    id bigint generated always as identity primary key,
+    topic holdfast.label not null constraint topic_is_not_empty check (topic <> ''),
+    key holdfast.label,
+    name holdfast.label,
+    payload json not null,
+    tenant holdfast.label,
+    correlation_id holdfast.label,
+    traceparent holdfast.label,
+    event_id uuid not null default gen_random_uuid(),
+    created_at timestamptz not null default clock_timestamp(),
+    bytes integer generated always as (octet_length(payload::text)) stored
+        constraint payload_is_at_most_16_mib check (bytes <= 16777216),
+    state text not null default 'ready',
+    has_waited boolean not null default false,
+    attempts integer not null default 0,
+    retry_at timestamptz,
+    error text
+) with (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 10000,
+        autovacuum_vacuum_cost_delay = 0, vacuum_truncate = false);
+create index outbox_ready on holdfast.outbox (topic, id) where state = 'ready';
+create index outbox_waiting on holdfast.outbox (topic, key, id) where state <> 'ready';
+create index outbox_retrying on holdfast.outbox (topic, retry_at) where state = 'retrying';
+create index outbox_set_aside on holdfast.outbox (id) where state = 'set_aside';
+
+-- The batches that relays are delivering. Losing them in a crash only repeats deliveries.
+create unlogged table holdfast.outbox_claims (
+    id bigint primary key,
+    relay bigint not null,
+    topic text collate "C" not null,
+    ids bigint[] not null,
+    keys text[] collate "C" not null,
+    expires_at timestamptz not null
+) with (vacuum_truncate = false);
+
+create function holdfast.lock_topic(topic text) returns void language sql
+    return pg_advisory_xact_lock(hashtextextended(topic, 7210001));
+
+create function holdfast.announce_events() returns trigger language plpgsql as $$
+begin
+    notify holdfast_outbox;
+    return null;
+end $$;
+create trigger announce after insert on holdfast.outbox
+    for each statement execute function holdfast.announce_events();
+
+-- Each row that has waited lets two more of its key go when it leaves, whoever deletes it. A long line thus
+-- drains ever faster, in steps no larger than the batches.
+create function holdfast.release_held() returns trigger language plpgsql
+set enable_seqscan = off set enable_sort = off set jit = off as $$
+begin
+    perform holdfast.lock_topic(old.topic);
+    update holdfast.outbox set state = 'ready'
+    where state = 'held' and id = any (array(
+        select id from holdfast.outbox
+        where topic = old.topic and key = old.key and state <> 'ready' order by id limit 2));
+    return null;
+end $$;
+create trigger release after delete on holdfast.outbox
+    for each row when (old.has_waited and old.key <> '') execute function holdfast.release_held();
+)sql";
+
+}  // namespace holdfast::postgres
