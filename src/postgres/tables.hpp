@@ -52,7 +52,10 @@ create table holdfast.outbox (
     tenant holdfast.label,
     correlation_id holdfast.label,
     traceparent holdfast.label,
-    event_id uuid not null default gen_random_uuid(),
+    -- Version 7: ids that rise with time keep their receivers' indexes quick.
+    event_id uuid not null default encode(set_bit(set_bit(overlay(uuid_send(gen_random_uuid())
+        placing substr(int8send((date_part('epoch', clock_timestamp()) * 1000)::bigint), 3) from 1),
+        52, 1), 53, 1), 'hex')::uuid,
     created_at timestamptz not null default clock_timestamp(),
     bytes integer generated always as (octet_length(payload::text)) stored
         constraint payload_is_at_most_16_mib check (bytes <= 16777216),
@@ -77,6 +80,8 @@ create unlogged table holdfast.outbox_claims (
     keys text[] collate "C" not null,
     expires_at timestamptz not null
 ) with (vacuum_truncate = false);
+alter table holdfast.outbox_claims alter ids set storage external, alter keys set storage external;
+create index outbox_claims_topic on holdfast.outbox_claims (topic);
 
 create function holdfast.lock_topic(topic text) returns void language sql
     return pg_advisory_xact_lock(hashtextextended(topic, 7210001));

@@ -22,8 +22,8 @@ struct Event {
     /// JSON text, which arrives byte for byte.
     std::string payload = "{}";
     std::string tenant{};
+    /// If both are empty, `publish` takes them from `current_trace`. A malformed one is not passed on.
     std::string correlation_id{};
-    /// A W3C `traceparent`. One that is malformed is not passed on.
     std::string traceparent{};
 };
 

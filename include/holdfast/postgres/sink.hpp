@@ -60,9 +60,11 @@ public:
 [[nodiscard]] Deliveries deliver_in_waves(
     const Batch& batch, const std::function<Deliveries(std::span<const StoredEvent* const>)>& send);
 
-/// Adds each event as a job to the queue that its topic names. `options` are for every job, whose id and
-/// tenant are the event's.
-[[nodiscard]] std::shared_ptr<Sink> queue_sink(Client client, JobOptions options = {});
+/// Adds each event as a job to the queue that its topic names. `options` are for every job, whose id, tenant
+/// and trace are the event's. An event that comes again adds no job while the queue keeps the first, nor
+/// within `remember` of it.
+[[nodiscard]] std::shared_ptr<Sink> queue_sink(Client client, JobOptions options = {},
+                                               Duration remember = std::chrono::minutes{15});
 
 /// Posts each event's payload to `url`, with its id as `Idempotency-Key`, and with `headers`. A post has
 /// `timeout` to be answered.
