@@ -1,2 +1,30 @@
+# find_package(holdfast) brings every module that is installed. With COMPONENTS it brings only those, and needs only
+# their libraries.
+
+cmake_policy(VERSION 3.25)
 include(${CMAKE_CURRENT_LIST_DIR}/dependencies.cmake)
-include(${CMAKE_CURRENT_LIST_DIR}/targets.cmake)
+
+set(holdfast_installed)
+foreach(holdfast_module ${holdfast_modules})
+  if(EXISTS ${CMAKE_CURRENT_LIST_DIR}/${holdfast_module}.cmake)
+    list(APPEND holdfast_installed ${holdfast_module})
+  endif()
+endforeach()
+if(NOT holdfast_FIND_COMPONENTS)
+  set(holdfast_FIND_COMPONENTS ${holdfast_installed})
+endif()
+foreach(holdfast_module ${holdfast_FIND_COMPONENTS})
+  if(NOT holdfast_module IN_LIST holdfast_installed)
+    set(holdfast_FOUND FALSE)
+    set(holdfast_NOT_FOUND_MESSAGE "The module '${holdfast_module}' is not installed. These are: ${holdfast_installed}")
+    return()
+  endif()
+endforeach()
+
+holdfast_gather(holdfast_needed ${holdfast_FIND_COMPONENTS})
+holdfast_find(${holdfast_needed})
+foreach(holdfast_module ${holdfast_installed})
+  if(holdfast_module IN_LIST holdfast_needed)
+    include(${CMAKE_CURRENT_LIST_DIR}/${holdfast_module}.cmake)
+  endif()
+endforeach()

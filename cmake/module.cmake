@@ -1,4 +1,4 @@
-# holdfast_module(NAME SOURCES … [PUBLIC …] [PRIVATE …]) defines and installs the library holdfast::NAME.
+# holdfast_module(NAME SOURCES … [PUBLIC …] [PRIVATE …]) defines the library holdfast::NAME.
 # Its public headers are in include/holdfast/NAME; its own are included by their path below src/.
 function(holdfast_module name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PUBLIC;PRIVATE")
@@ -10,7 +10,6 @@ function(holdfast_module name)
     PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
     PRIVATE ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(holdfast_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
-  install(TARGETS holdfast_${name} EXPORT holdfast)
 endfunction()
 
 # holdfast_units(NAME LIST…) compiles the sources in each named list as one translation unit, in every build.

@@ -21,6 +21,22 @@ CLI::Option* add_reader(CLI::App& app, const std::string& names, const std::stri
     return app.add_option(names, read, help);
 }
 
+Outline::Option outline_of(const CLI::Option& option) {
+    Outline::Option outline{.value = option.get_positional() ? option.get_name() : option.get_type_name(),
+                            .help = option.get_description(),
+                            .required = option.get_required()};
+    for (const std::string& name : option.get_snames()) {
+        outline.names.push_back("-" + name);
+    }
+    for (const std::string& name : option.get_lnames()) {
+        outline.names.push_back("--" + name);
+    }
+    if (option.get_expected_max() == 0 || option.get_items_expected_max() == 0) {
+        outline.value.clear();
+    }
+    return outline;
+}
+
 }  // namespace
 
 Result<std::uint64_t> parse_count(std::string_view text, std::uint64_t most) {
@@ -75,12 +91,31 @@ const Command& Command::explain(const std::string& text) const {
 }
 
 void Command::on_chosen(std::function<ExitStatus()> action) const {
-    app_->callback([chosen = chosen_, action = std::move(action)] {
-        // A subcommand is called back before its parent.
-        if (!*chosen) {
-            *chosen = action;
+    app_->callback([chosen = chosen_, action = std::move(action)] { *chosen = action; });
+}
+
+std::vector<Outline> Command::outline() const {
+    std::vector<Outline> commands;
+    for (std::vector<std::pair<const CLI::App*, std::string>> stack{{app_, app_->get_name()}};
+         !stack.empty();) {
+        const auto [app, path] = stack.back();
+        stack.pop_back();
+        Outline& command = commands.emplace_back(
+            Outline{.path = path, .summary = app->get_description(), .explanation = app->get_footer()});
+        for (const CLI::Option* option : app->get_options()) {
+            if (option != app->get_help_ptr()) {
+                command.options.push_back(outline_of(*option));
+            }
         }
-    });
+        const auto below = app->get_subcommands(nullptr);
+        for (const CLI::App* child : below) {
+            command.commands.emplace_back(child->get_name(), child->get_description());
+        }
+        for (auto child = below.rbegin(); child != below.rend(); ++child) {
+            stack.emplace_back(*child, path + " " + (*child)->get_name());
+        }
+    }
+    return commands;
 }
 
 ExitStatus parse_and_run(std::vector<std::string> words,

@@ -13,6 +13,8 @@
 
 #include <holdfast/core/units.hpp>
 
+#include "cli/outline.hpp"
+
 namespace CLI {
 class App;
 }
@@ -78,6 +80,9 @@ public:
     const Command& exclusive(std::initializer_list<std::string> names) const;
     /// Ends the help.
     const Command& explain(const std::string& text) const;
+
+    /// This command and all below it, each before its own.
+    [[nodiscard]] std::vector<Outline> outline() const;
 
     /// `arguments` holds what the readers fill, and lives for as long as they do.
     template <class Arguments>

@@ -54,6 +54,7 @@ void describe_cursor(const Program& program);
 void describe_doctor(const Program& program);
 void describe_control(const Program& program);
 void describe_workers(const Program& program);
+void describe_generate(const Program& program);
 void describe_chaos(const Program& program);
 [[gnu::weak]] void describe_tenant(const Program& program);
 /// And `verify` and `transfers`.

@@ -100,7 +100,7 @@ void describe_control(const Program& program) {
     const Program control{.root = program.add("control", "Steer running processes, without a restart"),
                           .store = program.store,
                           .command = program.command};
-    control.root.runs(arguments, show_controls);
+
     control.add("breaker", "Hold a dependency's circuit breakers in a state")
         .argument("DEPENDENCY", "Its name", into(arguments->name))
         .argument("STATE", "forced_open, disabled or metrics_only; off releases them", into(arguments->value))
