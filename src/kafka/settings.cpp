@@ -27,6 +27,8 @@ Result<Properties> layered(const Cluster& cluster, Properties settings, const Pr
     settings.insert({{"client.id", "holdfast"},
                      {"socket.nagle.disable", "true"},
                      {"socket.keepalive.enable", "true"},
+                     // A topic that was missing or forbidden stays so until the next refresh.
+                     {"topic.metadata.refresh.interval.ms", "15000"},
                      {"reconnect.backoff.max.ms", "2000"}});
     for (const auto& [name, value] : cluster.properties) {
         settings[usual_name(name)] = name.ends_with("acks") && value == "-1" ? "all" : value;

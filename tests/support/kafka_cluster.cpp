@@ -1,7 +1,5 @@
 #include "support/kafka_cluster.hpp"
 
-#include <librdkafka/rdkafka_mock.h>
-
 #include <holdfast/core/deadline.hpp>
 
 #include "core/text.hpp"

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <librdkafka/rdkafka.h>
+#include <librdkafka/rdkafka_mock.h>
+
 #include <holdfast/kafka/consumer.hpp>
 
 #include "kafka/handle.hpp"
@@ -46,7 +49,7 @@ public:
 private:
     kafka::Cluster cluster_;
     std::unique_ptr<kafka::Handle> admin_;
-    struct rd_kafka_mock_cluster_s* mock_ = nullptr;
+    rd_kafka_mock_cluster_t* mock_ = nullptr;
 };
 
 }  // namespace holdfast::testing
