@@ -191,14 +191,15 @@ void a_rebalance_moves_paused_and_busy_partitions(const std::string& strategy) {
     EXPECT_THAT(scene.kafka.read(scene.route.dead_letters()), IsEmpty());
 }
 
-TEST(KafkaConsumer, RetriesPausesRebalancesAndShutsDown) {
+TEST(KafkaConsumer, LosesNothingThroughRetriesRebalancesAndCrashes) {
     together({a_failure_goes_through_each_retry_topic_and_is_replayed,
               a_retry_waits_in_a_paused_partition_whose_lag_keeps_growing, in_ordered_mode_nothing_overtakes,
               backpressure_pauses_and_loses_nothing,
               a_slow_handler_keeps_its_place_and_finishes_in_a_shutdown,
               a_handler_that_is_stopped_leaves_its_record,
               [] { a_rebalance_moves_paused_and_busy_partitions("range"); },
-              [] { a_rebalance_moves_paused_and_busy_partitions("cooperative-sticky"); }});
+              [] { a_rebalance_moves_paused_and_busy_partitions("cooperative-sticky"); },
+              [] { together(fault_scenarios()); }});
 }
 
 }  // namespace

@@ -26,7 +26,7 @@ int main(int count, char** arguments) {
     };
     const kafka::Cluster cluster{
         .brokers = arguments[1],
-        .properties = {{"session.timeout.ms", "2000"}, {"heartbeat.interval.ms", "100"}}};
+        .properties = {{"session.timeout.ms", "3100"}, {"heartbeat.interval.ms", "100"}}};
     const kafka::ConsumerOptions options{.group = "g", .topics = {arguments[2]}, .retry_delays = {1h}};
     return kafka::consume(cluster, options, handler, shutdown_on_signals()) ? 0 : 1;
 }

@@ -45,9 +45,9 @@ void refusals_are_classified_and_a_fatal_one_is_outlived() {
     };
     EXPECT_TRUE(succeeds(after(RD_KAFKA_RESP_ERR_NOT_ENOUGH_REPLICAS)));
     EXPECT_TRUE(testing::is_invalid(after(RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE), "too large"));
-    EXPECT_EQ(after(RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED).error().kind, ErrorKind::permanent);
     EXPECT_FALSE(after(RD_KAFKA_RESP_ERR_CLUSTER_AUTHORIZATION_FAILED));
     EXPECT_TRUE(succeeds(scene.producer.send(message)));
+    EXPECT_EQ(after(RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED).error().kind, ErrorKind::permanent);
     EXPECT_THAT(scene.kafka.read(message.topic), SizeIs(2));
 }
 
@@ -98,8 +98,8 @@ void the_sink_holds_back_a_key_behind_its_failure() {
 void the_sink_blames_no_event_for_an_outage() {
     Scene scene(Choice::mock);
     const std::vector events{stored_event(scene, "a", "1"), stored_event(scene, "a", "2")};
-    scene.cluster.timeout = 3s;
-    scene.kafka.set_topic_error(scene.route.topic, RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED);
+    scene.cluster.properties["topic.metadata.propagation.max.ms"] = "0";
+    scene.kafka.set_topic_error(scene.route.topic, RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART);
     const auto sink = outbox_sink(scene.cluster).value();
     EXPECT_THAT(kinds(sink->deliver({.events = events}).value()), ElementsAre("transient", "cancelled"));
     scene.kafka.set_up(false);

@@ -107,9 +107,9 @@ struct Scene {
         kafka.create_topics(options, partitions);
     }
 
-    /// The mock needs a whole session for each rebalance. Real brokers refuse so short a one.
+    /// The mock needs most of a session for each rebalance, and 3 s to form a group. Real brokers want 6 s.
     void shorten_sessions() {
-        cluster.properties["session.timeout.ms"] = kafka.is_mock() ? "2000" : "6000";
+        cluster.properties["session.timeout.ms"] = kafka.is_mock() ? "3100" : "6000";
         cluster.properties["heartbeat.interval.ms"] = "100";
     }
     /// Each value is its own key.
@@ -147,8 +147,12 @@ inline std::vector<std::string> numbers(int count) {
     return texts;
 }
 
+using Scenarios = std::vector<std::function<void()>>;
+
+[[nodiscard]] Scenarios fault_scenarios();
+
 /// Runs them side by side, as each spends most of its time waiting for its group to form.
-inline void together(const std::vector<std::function<void()>>& scenarios) {
+inline void together(const Scenarios& scenarios) {
     std::vector<std::jthread> threads;
     threads.reserve(scenarios.size());
     for (const auto& scenario : scenarios) {

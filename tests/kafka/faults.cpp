@@ -133,9 +133,11 @@ void a_killed_member_loses_nothing(const Crash& crash) {
     EXPECT_EQ(scene.kafka.committed("g", side), 0);
 }
 
-TEST(KafkaConsumer, SurvivesAFailureOrCrashAtEachStep) {
+}  // namespace
+
+Scenarios fault_scenarios() {
     const auto killed = [](const Crash& crash) { return [=] { a_killed_member_loses_nothing(crash); }; };
-    together({
+    return {
         a_failed_hand_off_or_commit_is_repeated_without_the_handler,
         an_outage_is_waited_out_and_a_lost_last_commit_is_reported,
         a_shutdown_ends_while_the_brokers_are_away,
@@ -147,8 +149,7 @@ TEST(KafkaConsumer, SurvivesAFailureOrCrashAtEachStep) {
         killed({.value = "poison", .failing = Request::produce, .repeated = {"poison1"}}),
         killed({.value = "poison", .failing = Request::commit, .copies = 1, .repeated = {"poison1"}}),
         killed({.value = "flaky", .copies = 1}),
-    });
+    };
 }
 
-}  // namespace
 }  // namespace holdfast::kafka
