@@ -60,6 +60,8 @@ void describe_chaos(const Program& program);
 /// And `verify` and `transfers`.
 [[gnu::weak]] void describe_copy(const Program& program);
 [[gnu::weak]] void describe_relay(const Program& program);
+/// And `migrate`.
+void describe_outbox(const Program& program);
 [[gnu::weak]] void describe_incidents(const Program& program);
 [[gnu::weak]] void describe_kafka(const Program& program);
 [[gnu::weak]] void describe_serve(const Program& program);

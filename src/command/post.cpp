@@ -15,7 +15,6 @@
 #include "jobs/store.hpp"
 
 namespace holdfast::command {
-namespace {
 
 Result<http::Headers> read_header_file(const std::string& path) {
     const std::string text = HOLDFAST_TRY(read_small_file(path, 64 << 10));
@@ -36,6 +35,8 @@ Result<http::Headers> read_header_file(const std::string& path) {
     }
     return headers;
 }
+
+namespace {
 
 /// Read for each post, so that all workers agree on it even after the store has been emptied.
 Result<std::string> store_id(detail::Store& store) {

@@ -4,6 +4,7 @@
 
 #include <string>
 
+#include <holdfast/http/message.hpp>
 #include <holdfast/jobs/worker.hpp>
 
 namespace holdfast::command {
@@ -14,6 +15,9 @@ struct PostOptions {
     std::string header_file{};
     std::string ca_file{};
 };
+
+/// Reads "Name: value" lines. No error repeats any part of one.
+[[nodiscard]] Result<http::Headers> read_header_file(const std::string& path);
 
 /// For `holdfast work --post`: the payload is the request's body, and the reply's body the result. It adds an
 /// interceptor that the handler needs to `worker`. No error repeats a header's value or the URL's path.

@@ -14,6 +14,10 @@ namespace holdfast::postgres {
 Error error_of_sqlstate(std::string_view sqlstate, std::string_view message) {
     std::string text = fmt::format("PostgreSQL: {} (SQLSTATE {})", printable(message, 500), sqlstate);
     const std::string_view group = sqlstate.substr(0, 2);
+    if ((sqlstate == "42P01" || sqlstate == "3F000") &&
+        message.find("\"holdfast") != std::string_view::npos) {
+        text += "; create the tables with `holdfast migrate` or postgres::migrate";
+    }
     if (sqlstate == "57014" || sqlstate == "55P03" || sqlstate == "25P03") {
         return Error::timed_out(std::move(text));
     }
