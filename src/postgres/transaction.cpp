@@ -135,7 +135,9 @@ Result<Rows> TransactionState::flush() {
 Result<> TransactionState::script(const std::string& sql) {
     HOLDFAST_TRY(validate_statement({.sql = sql}));
     HOLDFAST_TRY(prepare_flight());
-    HOLDFAST_TRY(flush());
+    if (!unsent_.empty()) {
+        HOLDFAST_TRY(land(connection_.send(unsent_, deadline_)));
+    }
     HOLDFAST_TRY(land(connection_.send_script(sql, deadline_)));
     return {};
 }
