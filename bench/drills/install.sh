@@ -16,7 +16,7 @@ inside() {
     # shellcheck disable=SC2016
     unshare --mount bash -c 'mount --bind "$0" "$0" && mount -t proc proc "$0/proc" && mount --rbind /dev "$0/dev" &&
         exec chroot "$0" env -i HOME=/root LANG=C.UTF-8 PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin \
-            bash -euo pipefail -c "$1"' "$system/$1" "$2"
+            NODE_EXTRA_CA_CERTS=/etc/ssl/certs/ca-certificates.crt bash -euo pipefail -c "$1"' "$system/$1" "$2"
 }
 
 # Two roots: `builder` gets the checkout, and `user` only ever gets the packages.
@@ -26,7 +26,8 @@ step_debootstrap() {
     mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Codename: bookworm' | sed -n 1p)
     debootstrap --variant=minbase --include=git,ca-certificates bookworm "$system/user" "$mirror"
     # Whatever lets this machine reach its mirrors.
-    cp -rL --parents /etc/apt/apt.conf.d /etc/apt/sources.list* /etc/ssl/certs /etc/hosts /etc/resolv.conf "$system/user"
+    cp -rL --parents --remove-destination /etc/apt/apt.conf.d /etc/apt/sources.list* /etc/hosts /etc/resolv.conf \
+        /etc/ssl/certs/ca-certificates.crt /usr/local/share/ca-certificates "$system/user"
     printf '#!/bin/sh\nexit 101\n' | install /dev/stdin "$system/user/usr/sbin/policy-rc.d"
     npm config get registry | sed 's/^/registry=/' >"$system/user/root/.npmrc"
     cp -a "$system/user" "$system/builder"

@@ -1,0 +1,1 @@
+holdfast_measurement(drill drills/soak.cpp holdfast_soak)
