@@ -141,8 +141,9 @@ public:
     /// `unsafe_name` if the key cannot be written here, as far as its text shows. It does no I/O.
     [[nodiscard]] virtual Result<> check_key(std::string_view key) const = 0;
 
-    /// The next objects in the order of their keys' bytes. A missing root folder is `vanished`; a missing
-    /// bucket is `permanent`. Folders on disk and unfinished uploads are not listed.
+    /// The next objects in the order of their keys' bytes. A missing root folder is `vanished`, as is a
+    /// prefix with no key at all; a missing bucket is `permanent`. Folders on disk and unfinished uploads are
+    /// not listed.
     ///
     /// Between pages, Azure's order differs for characters past U+FFFF, and in accounts with a hierarchical
     /// namespace. So only `lost_race` or `stat` proves that a key is taken or free.
