@@ -27,6 +27,8 @@ struct Capabilities {
     bool presigns = false;
     /// Whether it has `fetch_chunk`.
     bool fetches = false;
+    /// Whether it is a file system, where a name is either a file's or a folder's.
+    bool on_disk = false;
 };
 
 /// What the caller of one operation controls.

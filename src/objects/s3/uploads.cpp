@@ -14,8 +14,8 @@ namespace holdfast::objects {
 namespace {
 
 /// An Upload's id is the server's, after one of these, which says how its parts are checked.
-constexpr std::string_view by_crc64 = "crc64:";
-constexpr std::string_view by_md5 = "md5:";
+constexpr std::string_view crc64_upload = "crc64:";
+constexpr std::string_view md5_upload = "md5:";
 
 std::string upload_query(const Upload& upload) {
     return "uploadId=" + url_encoded(upload.id.substr(upload.id.find(':') + 1));
@@ -57,13 +57,13 @@ Result<Upload> S3Store::begin(const Write& write, std::uint64_t chunk_bytes, con
         return fail(to_error(Fault::unknown_outcome, "the server's reply names no upload"));
     }
     const bool heeded = reply.header(offer.front().name) == offer.front().value;
-    return Upload{std::string(heeded ? by_crc64 : by_md5) + id, chunk_bytes};
+    return Upload{std::string(heeded ? crc64_upload : md5_upload) + id, chunk_bytes};
 }
 
 Result<Chunk> S3Store::put_chunk(const Write& write, const Upload& upload, std::uint32_t index,
                                  const Payload& payload, const Control& control) {
     HOLDFAST_TRY(check_chunk(write, upload, index, payload));
-    const bool with_crc64 = upload.id.starts_with(by_crc64);
+    const bool with_crc64 = upload.id.starts_with(crc64_upload);
     const http::Header sum = with_crc64 ? http::Header{s3_crc64_header, crc64_to_s3(payload.crc64)}
                                         : http::Header{"Content-MD5", HOLDFAST_TRY(content_md5(payload))};
     const Reply reply =
@@ -112,7 +112,7 @@ Result<std::vector<std::uint32_t>> S3Store::missing(const Write& write, const Up
 
 Result<Written> S3Store::commit_once(const Write& write, const Upload& upload, std::span<const Chunk> chunks,
                                      std::uint64_t crc64, const Control& control) {
-    const bool with_crc64 = upload.id.starts_with(by_crc64);
+    const bool with_crc64 = upload.id.starts_with(crc64_upload);
     const std::string document = parts_document(chunks, with_crc64);
     const std::string sum = crc64_to_s3(crc64);
     Call call{.method = "POST",
@@ -177,7 +177,7 @@ Result<> S3Store::abort_orphans(const Write& write, WallTime begun, const Upload
     const WallTime earliest =
         begun + service_.clock_offset_of(reply).value_or(Duration{}) - std::chrono::seconds{1};
     for (const pugi::xml_node entry : listing.root().children("Upload")) {
-        const Upload upload{std::string(by_md5) + entry.child_value("UploadId")};
+        const Upload upload{std::string(md5_upload) + entry.child_value("UploadId")};
         const auto initiated = parse_time(entry.child_value("Initiated"));
         if (key_in(entry) != key || upload_query(upload) == upload_query(keep) || !initiated ||
             *initiated < earliest || *initiated > earliest + std::chrono::minutes{1}) {
@@ -190,7 +190,7 @@ Result<> S3Store::abort_orphans(const Write& write, WallTime begun, const Upload
         const Document parts = HOLDFAST_TRY(std::move(listed));
         // Few other tools ask for this checksum, so where the server shows it, it tells their uploads apart.
         const pugi::xml_node algorithm = parts.root().child("ChecksumAlgorithm");
-        const bool foreign = algorithm && !keep.id.starts_with(by_md5) &&
+        const bool foreign = algorithm && !keep.id.starts_with(md5_upload) &&
                              std::string_view(algorithm.child_value()) != "CRC64NVME";
         if (!foreign && !parts.root().child("Part")) {
             HOLDFAST_TRY(abort(write.key, upload, control));
