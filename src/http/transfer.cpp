@@ -96,6 +96,10 @@ Result<> Transfer::on_header(std::string_view line) {
         curl_easy_getinfo(handle(), CURLINFO_RESPONSE_CODE, &status);
         response_.status = static_cast<int>(status);
         head_complete_ = status >= 200;
+        if (status == 412) {
+            // MinIO closes the connection after this reply without saying so.
+            set(CURLOPT_FORBID_REUSE, 1L);
+        }
     } else if ((line.front() == ' ' || line.front() == '\t') && !response_.headers.empty()) {
         response_.headers.back().value.append(" ").append(trim(line));
     } else if (const auto colon = line.find(':'); colon != std::string_view::npos) {

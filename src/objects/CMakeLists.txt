@@ -1,7 +1,7 @@
 set(disk bytes.cpp fault.cpp location.cpp store.cpp file/draft.cpp file/place.cpp file/store.cpp file/walk.cpp)
 set(clouds
   cloud/service.cpp cloud/store.cpp cloud/text.cpp
-  s3/service.cpp s3/store.cpp s3/uploads.cpp
+  s3/listing.cpp s3/service.cpp s3/store.cpp s3/uploads.cpp
   azure/blocks.cpp azure/metadata.cpp azure/service.cpp azure/store.cpp)
 
 holdfast_module(objects

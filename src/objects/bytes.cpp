@@ -37,18 +37,8 @@ private:
 
 }  // namespace
 
-std::string hex_of(std::string_view bytes) {
-    constexpr std::string_view digits = "0123456789abcdef";
-    std::string text;
-    for (const char byte : bytes) {
-        text += digits[static_cast<unsigned char>(byte) / 16];
-        text += digits[static_cast<unsigned char>(byte) % 16];
-    }
-    return text;
-}
-
 std::string md5_hex(std::string_view bytes) {
-    return hex_of(RunningDigest(EVP_md5()).add(bytes).finish());
+    return hex(RunningDigest(EVP_md5()).add(bytes).finish());
 }
 
 std::string fingerprint_of(std::string_view text) {

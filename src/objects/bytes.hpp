@@ -2,9 +2,11 @@
 
 #include <holdfast/objects/store.hpp>
 
+#include "objects/credentials/canonical.hpp"
+
 namespace holdfast::objects {
 
-[[nodiscard]] std::string hex_of(std::string_view bytes);
+using credentials::hex;
 
 /// 64 bytes that depend on all of `text`.
 [[nodiscard]] std::string fingerprint_of(std::string_view text);

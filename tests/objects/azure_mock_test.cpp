@@ -70,7 +70,7 @@ TEST_F(AzureMock, ClassifiesRefusals) {
         {refusal(403, "AuthenticationFailed"), Fault::outage},
         {refusal(412, "LeaseIdMissing"), Fault::permanent},
         {refusal(200, "InternalError"), Fault::transient},
-        {tagged(), Fault::transient},
+        {tagged({{"x-ms-content-crc64", crc64_to_azure(1)}}), Fault::transient},
         {{.status = ScriptedServer::hang_up}, Fault::unknown_outcome},
     };
     for (const auto& [reply, fault] : cases) {

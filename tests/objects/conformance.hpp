@@ -15,7 +15,7 @@ protected:
             ASSERT_NE(environment_variable("CI"), "true") << name << " is missing";
             GTEST_SKIP() << name << " is not installed, so this test cannot run";
         }
-        static const Server shared;
+        static Server shared;
         static const bool made = (shared.make_bucket("bucket"), true);
         server = made ? &shared : nullptr;
         store = open();
@@ -32,7 +32,7 @@ protected:
 
     TempFolder folder;
     std::string prefix = random_id() + "/";
-    const ObjectServer* server = nullptr;
+    ObjectServer* server = nullptr;
     std::shared_ptr<ObjectStore> store;
 };
 

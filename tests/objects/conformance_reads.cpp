@@ -1,4 +1,8 @@
+#include <random>
+#include <set>
+
 #include "objects/conformance.hpp"
+#include "support/seed.hpp"
 
 namespace holdfast::testing {
 
@@ -34,7 +38,49 @@ TEST_P(EveryStore, ListsOddNamesExactlyAndInByteOrderFromAnyPosition) {
     EXPECT_EQ(keys_of(*store, {.after = "a/b/c", .limit = 2}), rest);
     const std::string early = *store->list({.limit = 2}, {}).value().next;
     EXPECT_EQ(keys_of(*store, {.position = early, .after = "a/bz", .limit = 2}), rest);
-    EXPECT_THAT(keys_of(*store, {.after = keys.back()}), ElementsAre());
+    for (auto key = keys.begin(); key != keys.end(); ++key) {
+        for (const char* absent : {"", "!"}) {
+            EXPECT_EQ(keys_of(*store, {.after = *key + absent, .limit = 4}), std::vector(key + 1, keys.end()))
+                << *key << absent;
+        }
+    }
+}
+
+TEST_P(EveryStore, NoKeyOfATreeIsLostBetweenPages) {
+    std::mt19937_64 random(test_seed(5));
+    std::set<std::string> keys;
+    while (keys.size() < 60) {
+        std::string key;
+        for (auto depth = random() % 4; depth > 0; --depth) {
+            key += std::array{"d/", "d-/", "d0/"}[random() % 3];
+        }
+        keys.insert(key + std::array{"a", "d.", "d1", "z"}[random() % 4]);
+    }
+    for (const std::string& key : keys) {
+        ASSERT_TRUE(succeeds(put_text(*store, key, "")));
+    }
+    for (const std::uint32_t limit : {1U, 2U, 3U, 7U, 20U}) {
+        EXPECT_EQ(keys_of(*store, {.limit = limit}), std::vector(keys.begin(), keys.end())) << limit;
+    }
+    std::vector<std::pair<std::string, std::size_t>> positions;
+    std::size_t listed = 0;
+    for (Page page{.next = ""}; page.next; listed += page.objects.size()) {
+        positions.emplace_back(*page.next, listed);
+        page = store->list({.position = *page.next, .limit = 7}, {}).value();
+    }
+    if (GetParam() == "S3") {
+        server->restart();
+    }
+    for (const auto& [position, before] : positions) {
+        EXPECT_EQ(keys_of(*open(), {.position = position, .limit = 7}).size(), keys.size() - before)
+            << before;
+    }
+    store = open();
+    for (const char* after : {"b", "d-/b", "d/", "d/d/e", "d0/d-/d0/zz"}) {
+        EXPECT_EQ(keys_of(*store, {.after = after, .limit = 5}),
+                  std::vector(keys.upper_bound(after), keys.end()))
+            << after;
+    }
 }
 
 TEST_P(EveryStore, ARootWithNothingIsMissing) {
@@ -92,7 +138,8 @@ TEST_P(EveryStore, AReadIsPinnedToItsVersion) {
     EXPECT_TRUE(fails_as(store->read(first, 2, std::span(buffer).first(2), {}), Fault::changed));
     const Object second = stat_of(*store, "f");
     remove("f");
-    EXPECT_TRUE(fails_as(store->read(second, 0, buffer, {}), Fault::vanished));
+    EXPECT_TRUE(fails_as(store->read(second, 0, buffer, {}),
+                         GetParam() == "Azure" ? Fault::changed : Fault::vanished));
 }
 
 TEST_P(EveryStore, TheCallersErrorAndStopEndACall) {

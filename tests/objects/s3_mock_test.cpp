@@ -159,6 +159,22 @@ TEST_F(S3Mock, AListingGoesOnPastAnEmptyPageAndNeverEndsByAccident) {
     }
 }
 
+TEST_F(S3Mock, OnlyS3ItselfIsAskedToJumpAhead) {
+    http::Response first = listing(
+        "<IsTruncated>true</IsTruncated><NextContinuationToken>t</NextContinuationToken><Contents><Key>b</"
+        "Key><Size>1</Size></Contents>");
+    const http::Response last = listing("<IsTruncated>false</IsTruncated>");
+    mock.will_answer({first, last});
+    first.headers = {{"Server", "AmazonS3"}};
+    mock.will_answer({first, last, first, last});
+    for (const char* after : {"m", "m", "a"}) {
+        EXPECT_EQ(keys_of(*store, {.after = after}).size(), *after == 'a' ? 1U : 0U);
+    }
+    EXPECT_EQ(mock.request(1).query("start-after"), std::nullopt);
+    EXPECT_EQ(mock.request(3).query("start-after"), "m");
+    EXPECT_EQ(mock.request(5).query("continuation-token"), "t");
+}
+
 TEST_F(S3Mock, ReadsEveryPageOfParts) {
     const auto page = [](int number, const char* more) {
         return http::Response{.body = "<ListPartsResult><IsTruncated>" + std::string(more) +

@@ -39,7 +39,7 @@ std::string block_id(const Write& write, const Upload& upload, const Chunk& chun
 Call put_block(const Write& write, const Upload& upload, const Chunk& chunk) {
     return {.method = "PUT",
             .key = write.key,
-            .query = "comp=block&blockid=" + url_encoded(block_id(write, upload, chunk))};
+            .query = "comp=block&blockid=" + encode_component(block_id(write, upload, chunk))};
 }
 
 }  // namespace

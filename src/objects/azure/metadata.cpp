@@ -25,7 +25,7 @@ std::string to_azure_name(std::string_view name) {
     }
     std::string escaped(escaped_name_prefix);
     for (const char letter : name) {
-        escaped += is_lower_or_digit(letter) ? std::string(1, letter) : "_" + hex_of({&letter, 1});
+        escaped += is_lower_or_digit(letter) ? std::string(1, letter) : "_" + hex({&letter, 1});
     }
     return escaped;
 }

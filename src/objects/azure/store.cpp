@@ -21,7 +21,7 @@ constexpr std::string_view azure_metadata_prefix = "x-ms-meta-";
 /// Fills in what listings and headers both give, once the metadata is there.
 void describe_blob(Object& object, std::string_view md5, std::string_view tier) {
     if (const std::string sum = from_base64(md5); sum.size() == 16) {
-        object.md5 = hex_of(sum);
+        object.md5 = hex(sum);
         object.md5_is_certain = true;
     }
     object.archived = tier == "Archive";
@@ -45,12 +45,12 @@ Result<Object> listed_blob(pugi::xml_node blob) {
                   .written = parse_time(properties.child_value("Last-Modified")).value_or(FileTime{})};
     for (const char* header : content_headers) {
         if (const std::string_view value = properties.child_value(header); !value.empty()) {
-            object.attributes.headers.emplace(ascii_lower(header), value);
+            object.attributes.headers.emplace(lower_case(header), value);
         }
     }
     for (const pugi::xml_node entry : blob.child("Metadata").children()) {
         if (entry.type() == pugi::node_element) {
-            object.attributes.metadata.emplace(from_azure_name(ascii_lower(entry.name())),
+            object.attributes.metadata.emplace(from_azure_name(lower_case(entry.name())),
                                                entry.child_value());
         }
     }
@@ -94,10 +94,10 @@ Result<Page> AzureStore::list(const ListRequest& request, const Control& control
     Call call{.query =
                   fmt::format("restype=container&comp=list&include=metadata&maxresults={}", request.limit)};
     if (const std::string& prefix = service_.root().prefix; !prefix.empty()) {
-        call.query += "&prefix=" + url_encoded(prefix);
+        call.query += "&prefix=" + encode_component(prefix);
     }
     if (!request.position.empty()) {
-        call.query += "&marker=" + url_encoded(request.position);
+        call.query += "&marker=" + encode_component(request.position);
     }
     const Reply reply = HOLDFAST_TRY(service_.send(call, control));
     const Document listing = HOLDFAST_TRY(Document::parse(reply.response.body, "EnumerationResults"));
@@ -113,7 +113,7 @@ Result<Page> AzureStore::list(const ListRequest& request, const Control& control
 
 void AzureStore::describe(Object& object, const Reply& reply) const {
     for (const http::Header& header : reply.response.headers) {
-        if (const std::string name = ascii_lower(header.name); name.starts_with(azure_metadata_prefix)) {
+        if (const std::string name = lower_case(header.name); name.starts_with(azure_metadata_prefix)) {
             object.attributes.metadata.emplace(from_azure_name(name.substr(azure_metadata_prefix.size())),
                                                header.value);
         }
@@ -159,7 +159,9 @@ Result<std::pair<Reply, Proof>> AzureStore::send_checked(const std::function<Cal
         Reply reply = HOLDFAST_TRY(service_.exchange(call, control));
         if (reply.code != "FeatureNotSupported" && reply.code != "UnsupportedHeader") {
             reply = HOLDFAST_TRY(service_.accepted(call, std::move(reply)));
-            if (reply.header(azure_crc64_header) != sum) {
+            // Azurite checks the sum of a whole blob, but repeats only that of a block.
+            const std::string_view confirmed = reply.header(azure_crc64_header);
+            if (confirmed != sum && !(confirmed.empty() && call.creates)) {
                 return fail(to_error(Fault::transient, "the server did not confirm the checksum"));
             }
             return std::pair(std::move(reply), call.creates ? Proof::object_crc64 : Proof::chunk_crc64);

@@ -108,7 +108,7 @@ Result<http::Client> Service::make_client(const std::string& ca_file) {
 std::string Service::url_of(const Call& call) const {
     std::string url = bucket_url();
     if (call.key) {
-        url.append("/").append(url_encoded(root_.prefix + *call.key, "/"));
+        url += encode_path(root_.prefix + *call.key);
     } else if (url.find('/', url.find("://") + 3) == std::string::npos) {
         url += '/';
     }

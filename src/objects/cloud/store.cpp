@@ -43,7 +43,7 @@ void interpret_metadata(Object& object) {
     }
     const auto folder = metadata.find("hdi_isfolder");
     if (object.size == 0 &&
-        (object.key.ends_with('/') || (folder != metadata.end() && ascii_lower(folder->second) == "true"))) {
+        (object.key.ends_with('/') || (folder != metadata.end() && lower_case(folder->second) == "true"))) {
         object.kind = ObjectKind::folder;
     }
 }
@@ -51,7 +51,7 @@ void interpret_metadata(Object& object) {
 http::Headers content_headers_of(const Write& write, std::string_view prefix) {
     http::Headers headers;
     for (const std::string_view header : content_headers) {
-        const std::string name = ascii_lower(header);
+        const std::string name = lower_case(header);
         const auto given = write.attributes.headers.find(name);
         if (given != write.attributes.headers.end()) {
             headers.push_back({std::string(prefix) + name, given->second});
@@ -119,7 +119,7 @@ Result<Object> CloudStore::object_of(const std::string& key, const Reply& reply,
                   .written = parse_time(reply.header("Last-Modified")).value_or(FileTime{})};
     for (const char* name : content_headers) {
         if (const std::string_view value = reply.header(name); !value.empty()) {
-            object.attributes.headers.emplace(ascii_lower(name), value);
+            object.attributes.headers.emplace(lower_case(name), value);
         }
     }
     describe(object, reply);

@@ -63,26 +63,12 @@ std::optional<FileTime> parse_http_date(const std::string& text) {
 
 }  // namespace
 
-std::string url_encoded(std::string_view text, std::string_view also_kept) {
+std::string encode_path(std::string_view path) {
     std::string encoded;
-    for (const char byte : text) {
-        if ((byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z') || (byte >= '0' && byte <= '9') ||
-            byte == '-' || byte == '.' || byte == '_' || byte == '~' ||
-            also_kept.find(byte) != std::string_view::npos) {
-            encoded += byte;
-        } else {
-            encoded += fmt::format("%{:02X}", static_cast<unsigned char>(byte));
-        }
+    for (const std::string_view part : split(path, '/')) {
+        encoded.append("/").append(encode_component(part));
     }
     return encoded;
-}
-
-std::string ascii_lower(std::string_view text) {
-    std::string lower(text);
-    for (char& letter : lower) {
-        letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
-    }
-    return lower;
 }
 
 std::string unquoted(std::string_view etag) {
@@ -105,11 +91,8 @@ std::string seconds_text(FileTime time) {
 
 std::string rfc3339_text(FileTime time) {
     const auto whole = std::chrono::floor<seconds>(time);
-    const std::time_t count = whole.time_since_epoch().count();
-    std::tm parts{};
-    ::gmtime_r(&count, &parts);
-    return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:09}Z", parts.tm_year + 1900, parts.tm_mon + 1,
-                       parts.tm_mday, parts.tm_hour, parts.tm_min, parts.tm_sec, (time - whole).count());
+    return fmt::format("{}.{:09}Z", credentials::format_utc("%Y-%m-%dT%H:%M:%S", whole),
+                       (time - whole).count());
 }
 
 std::string_view media_type_of(std::string_view key) {
@@ -128,7 +111,7 @@ std::string_view media_type_of(std::string_view key) {
         {"yaml", "application/yaml"}, {"yml", "application/yaml"}, {"zip", "application/zip"},
     });
     const std::size_t dot = key.rfind('.');
-    const std::string ending = dot == std::string_view::npos ? "" : ascii_lower(key.substr(dot + 1));
+    const std::string ending = dot == std::string_view::npos ? "" : lower_case(key.substr(dot + 1));
     const auto* found = std::ranges::find(types, ending, [](const auto& type) { return type.first; });
     return found == types.end() ? "application/octet-stream" : found->second;
 }

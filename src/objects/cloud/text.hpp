@@ -4,11 +4,15 @@
 
 #include <holdfast/objects/object.hpp>
 
+#include "objects/credentials/canonical.hpp"
+
 namespace holdfast::objects {
 
-/// Percent-encodes all but letters, digits, `-._~` and what is `also_kept`.
-[[nodiscard]] std::string url_encoded(std::string_view text, std::string_view also_kept = "");
-[[nodiscard]] std::string ascii_lower(std::string_view text);
+using credentials::encode_component;
+using credentials::lower_case;
+
+/// A slash, and then `path` with each of its parts percent-encoded.
+[[nodiscard]] std::string encode_path(std::string_view path);
 /// An ETag without its quotes.
 [[nodiscard]] std::string unquoted(std::string_view etag);
 

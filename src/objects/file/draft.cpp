@@ -40,7 +40,7 @@ private:
 
 /// It depends on the key alone, so that any later `put` of that key removes one that a crash has left.
 std::string put_draft_name(const Place& place) {
-    return fmt::format("{}{}{}", draft_start, hex_of(fingerprint_of(place.name)).substr(0, draft_digits),
+    return fmt::format("{}{}{}", draft_start, hex(fingerprint_of(place.name)).substr(0, draft_digits),
                        draft_end);
 }
 
@@ -82,7 +82,7 @@ bool is_draft_name(std::string_view name) {
 }
 
 std::string draft_prefix(const Write& write) {
-    const std::string owner = hex_of(fingerprint_of(write.stamp + "/" + write.key));
+    const std::string owner = hex(fingerprint_of(write.stamp + "/" + write.key));
     return std::string(draft_start) + owner.substr(0, draft_digits / 2);
 }
 

@@ -1,14 +1,11 @@
 #include "objects/s3/store.hpp"
 
-#include <algorithm>
-
 #include <fmt/core.h>
 
 #include <holdfast/objects/crc64.hpp>
 
 #include "core/text.hpp"
 #include "core/try.hpp"
-#include "http/url.hpp"
 #include "objects/bytes.hpp"
 #include "objects/cloud/text.hpp"
 
@@ -17,6 +14,8 @@ namespace {
 
 constexpr std::string_view s3_metadata_prefix = "x-amz-meta-";
 
+}  // namespace
+
 std::string md5_in_etag(const std::string& etag) {
     return etag.size() == 32 && etag.find_first_not_of("0123456789abcdef") == std::string::npos ? etag : "";
 }
@@ -24,8 +23,6 @@ std::string md5_in_etag(const std::string& etag) {
 bool is_archive_class(std::string_view storage_class) {
     return storage_class == "GLACIER" || storage_class == "DEEP_ARCHIVE";
 }
-
-}  // namespace
 
 std::string S3Store::identity() const {
     // A bucket of AWS has one name in all regions.
@@ -49,59 +46,9 @@ Result<> S3Store::check_key(std::string_view key) const {
     return whole.size() > 1024 ? fail(unsafe_name("is over 1,024 bytes")) : Result<>();
 }
 
-std::string S3Store::key_in(pugi::xml_node entry) {
-    std::string key = entry.child_value("Key");
-    if (std::string_view(entry.parent().child_value("EncodingType")) != "url") {
-        return key;
-    }
-    std::ranges::replace(key, '+', ' ');
-    return key.find('%') == std::string::npos ? key : http::percent_decode(key);
-}
-
-Result<Page> S3Store::list(const ListRequest& request, const Control& control) {
-    const std::string& prefix = service_.root().prefix;
-    Call call{.query = fmt::format("encoding-type=url&list-type=2&max-keys={}&prefix={}", request.limit,
-                                   url_encoded(prefix)),
-              .headers = {{"x-amz-optional-object-attributes", "RestoreStatus"}}};
-    // A position is the server's token and the last key before it, which shows whether `after` is further on.
-    const std::size_t token_size = std::min(request.position.find('\n'), request.position.size());
-    std::string reached = request.position.substr(std::min(token_size + 1, request.position.size()));
-    if (token_size > 0 && prefix + request.after <= std::max(reached, prefix)) {
-        call.query += "&continuation-token=" + url_encoded(request.position.substr(0, token_size));
-    } else if (!request.after.empty()) {
-        reached = prefix + request.after;
-        call.query += "&start-after=" + url_encoded(reached);
-    }
-    const Reply reply = HOLDFAST_TRY(service_.send(call, control));
-    const Document listing = HOLDFAST_TRY(Document::parse(reply.response.body, "ListBucketResult"));
-    Page page;
-    for (const pugi::xml_node entry : listing.root().children("Contents")) {
-        const auto size = parse_number<std::uint64_t>(entry.child_value("Size"));
-        const std::string version = unquoted(entry.child_value("ETag"));
-        if (!size || !entry.child("Key")) {
-            return fail(to_error(Fault::transient, "the listing has an entry without a key or size"));
-        }
-        page.objects.push_back({.key = key_in(entry),
-                                .size = *size,
-                                .version = version,
-                                .written = parse_time(entry.child_value("LastModified")).value_or(FileTime{}),
-                                .md5 = md5_in_etag(version),
-                                .archived = is_archive_class(entry.child_value("StorageClass")) &&
-                                            !entry.child("RestoreStatus").child("RestoreExpiryDate")});
-    }
-    if (std::string_view(listing.root().child_value("IsTruncated")) != "false") {
-        const std::string_view token = listing.root().child_value("NextContinuationToken");
-        if (token.empty()) {
-            return fail(to_error(Fault::transient, "the listing neither ends nor says where it goes on"));
-        }
-        page.next = fmt::format("{}\n{}", token, page.objects.empty() ? reached : page.objects.back().key);
-    }
-    return as_requested(std::move(page), request);
-}
-
 void S3Store::describe(Object& object, const Reply& reply) const {
     for (const http::Header& header : reply.response.headers) {
-        if (const std::string name = ascii_lower(header.name); name.starts_with(s3_metadata_prefix)) {
+        if (const std::string name = lower_case(header.name); name.starts_with(s3_metadata_prefix)) {
             object.attributes.metadata.emplace(name.substr(s3_metadata_prefix.size()), header.value);
         }
     }
@@ -114,7 +61,7 @@ void S3Store::describe(Object& object, const Reply& reply) const {
     // This is where rclone keeps the MD5 of an object that it sent in parts.
     if (const std::string md5 = from_base64(reply.header("x-amz-meta-md5chksum"));
         object.md5.empty() && md5.size() == 16) {
-        object.md5 = hex_of(md5);
+        object.md5 = hex(md5);
     }
     object.archived = (is_archive_class(reply.header("x-amz-storage-class")) ||
                        !reply.header("x-amz-archive-status").empty()) &&

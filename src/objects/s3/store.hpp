@@ -7,6 +7,12 @@ namespace holdfast::objects {
 
 inline constexpr const char* s3_crc64_header = "x-amz-checksum-crc64nvme";
 
+/// The ETag if it looks like an MD5, or else nothing.
+[[nodiscard]] std::string md5_in_etag(const std::string& etag);
+[[nodiscard]] bool is_archive_class(std::string_view storage_class);
+/// A key as a listing spells it.
+[[nodiscard]] std::string key_in(pugi::xml_node entry);
+
 class S3Store final : public CloudStore {
 public:
     S3Store(http::Client client, CloudRoot root, AwsAuthorizer authorizer, const Clock& clock)
@@ -16,8 +22,10 @@ public:
     std::string identity() const override;
     Capabilities capabilities() const override;
     Result<> check_key(std::string_view key) const override;
-    Result<Page> list(const ListRequest& request, const Control& control) override;
     Result<std::string> presign(const Object& object, Duration validity) override;
+
+    // In listing.cpp.
+    Result<Page> list(const ListRequest& request, const Control& control) override;
 
     // In uploads.cpp.
     Result<Upload> begin(const Write& write, std::uint64_t chunk_bytes, const Control& control) override;
@@ -50,8 +58,9 @@ private:
     /// One page of an upload's parts.
     [[nodiscard]] Result<Document> list_parts(const std::string& key, const Upload& upload,
                                               std::string_view query, const Control& control);
-    /// A key as a listing spells it.
-    [[nodiscard]] static std::string key_in(pugi::xml_node entry);
+    /// One page as the server gives it. `from` is the part of the query that says where.
+    [[nodiscard]] Result<Page> list_page(const std::string& from, std::uint32_t limit,
+                                         const Control& control);
 
     S3Service service_;
     std::atomic<Crc64Support> crc64_support_ = Crc64Support::unknown;

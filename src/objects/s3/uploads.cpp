@@ -18,7 +18,7 @@ constexpr std::string_view crc64_upload = "crc64:";
 constexpr std::string_view md5_upload = "md5:";
 
 std::string upload_query(const Upload& upload) {
-    return "uploadId=" + url_encoded(upload.id.substr(upload.id.find(':') + 1));
+    return "uploadId=" + encode_component(upload.id.substr(upload.id.find(':') + 1));
 }
 
 template <class T>
@@ -171,7 +171,7 @@ Result<> S3Store::abort_orphans(const Write& write, WallTime begun, const Upload
     // The uploads to this very key come first, so one page is enough.
     const std::string key = service_.root().prefix + write.key;
     const Reply reply = HOLDFAST_TRY(service_.send(
-        {.query = fmt::format("encoding-type=url&prefix={}&uploads=", url_encoded(key))}, control));
+        {.query = fmt::format("encoding-type=url&prefix={}&uploads=", encode_component(key))}, control));
     const Document listing = HOLDFAST_TRY(Document::parse(reply.response.body, "ListMultipartUploadsResult"));
     // A second is allowed for a server that cuts its times short.
     const WallTime earliest =
