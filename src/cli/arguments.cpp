@@ -58,6 +58,16 @@ const Command& Command::option(const std::string& names, const std::string& valu
     return *this;
 }
 
+const Command& Command::repeatable(const std::string& names, const std::string& value,
+                                   const std::string& help, std::vector<std::string>& target) const {
+    const auto keep_all = [&target](const CLI::results_t& texts) {
+        target = texts;
+        return true;
+    };
+    app_->add_option(names, keep_all, help)->type_name(value)->take_all();
+    return *this;
+}
+
 const Command& Command::flag(const std::string& names, const std::string& help, bool& target) const {
     app_->add_flag(names, target, help);
     return *this;

@@ -71,6 +71,9 @@ public:
     /// `names` is like "-j,--jobs", and `value` names the value in the help.
     const Command& option(const std::string& names, const std::string& value, const std::string& help,
                           Reader reader) const;
+    /// An option that may be given many times, with one value each.
+    const Command& repeatable(const std::string& names, const std::string& value, const std::string& help,
+                              std::vector<std::string>& target) const;
     const Command& flag(const std::string& names, const std::string& help, bool& target) const;
     const Command& argument(const std::string& name, const std::string& help, Reader reader,
                             Need need = Need::required) const;

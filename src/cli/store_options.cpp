@@ -72,6 +72,16 @@ Result<Queue> StoreOptions::queue(const std::string& name, Create create) const 
     return HOLDFAST_TRY(open(create)).queue(name);
 }
 
+std::string StoreOptions::name() const {
+    std::string text = url() ? *url() : default_store(false).value_or("");
+    if (const std::size_t scheme = text.find("://"); scheme != std::string::npos) {
+        const std::size_t login_end = text.rfind('@');
+        text.erase(scheme + 3, login_end == std::string::npos ? 0 : login_end - scheme - 2);
+        text.resize(std::min(text.find('?'), text.size()));
+    }
+    return printable(text, 1024);
+}
+
 bool StoreOptions::is_unused_default(const Error& error) const {
     return !url() && error.code == ErrorCode::not_found;
 }

@@ -16,6 +16,8 @@ public:
 
     [[nodiscard]] Result<Client> open(Create create) const;
     [[nodiscard]] Result<Queue> queue(const std::string& name, Create create = Create::no) const;
+    /// Which store that is, for people: without a login or parameters.
+    [[nodiscard]] std::string name() const;
     /// Whether `error` says only that the default store has not been needed yet, which is as good as empty.
     [[nodiscard]] bool is_unused_default(const Error& error) const;
 

@@ -96,7 +96,7 @@ std::optional<ObjectReport> unchanged(const Task& task, const Judgement& judgeme
 }  // namespace
 
 std::optional<ObjectReport> left_out(const objects::Object& object) {
-    if (object.kind == objects::ObjectKind::data || object.kind == objects::ObjectKind::folder) {
+    if (object.kind != objects::ObjectKind::symlink && object.kind != objects::ObjectKind::special) {
         return std::nullopt;
     }
     return ObjectReport{.key = object.key,
@@ -107,7 +107,7 @@ std::optional<ObjectReport> left_out(const objects::Object& object) {
 }
 
 std::optional<ObjectReport> settled_by_listings(const Context& context, const Task& task) {
-    if (!task.source) {
+    if (!task.source || task.source->kind == objects::ObjectKind::closed) {
         return std::nullopt;
     }
     const auto unreadable = left_out(*task.source);
@@ -123,6 +123,9 @@ Result<> look(Caller& caller, Task& task) {
     }
     if (!task.source) {
         return fail(objects::to_error(objects::Fault::vanished, "it is not at the source"));
+    }
+    if (task.source->kind == objects::ObjectKind::closed) {
+        return fail(Error::permanent("the folder may not be listed"));
     }
     if (!task.looked) {
         task.destination = HOLDFAST_TRY(caller.stat(context.destination, task.key));

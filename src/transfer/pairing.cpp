@@ -66,7 +66,9 @@ Result<std::vector<Task>> Pairing::next() {
     objects::Page page = HOLDFAST_TRY(list(context_.source, bookmark_.source));
     for (objects::Object& object : page.objects) {
         // An empty key is the marker of the root folder itself.
-        if (!object.key.empty() && selects(selection, object.key)) {
+        if (!object.key.empty() &&
+            (object.kind == objects::ObjectKind::closed ? !excludes(selection, object.key)
+                                                        : selects(selection, object.key))) {
             tasks.push_back({.key = object.key, .source = std::move(object)});
         }
     }

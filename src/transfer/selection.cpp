@@ -37,10 +37,15 @@ bool matches(std::string_view pattern, std::string_view key) {
     return std::find(reached.begin(), end, 1) != end;
 }
 
+bool excludes(const Selection& selection, std::string_view key) {
+    return std::ranges::any_of(selection.exclude,
+                               [&](const std::string& pattern) { return matches(pattern, key); });
+}
+
 bool selects(const Selection& selection, std::string_view key) {
     const auto fits = [&](const std::string& pattern) { return matches(pattern, key); };
     return (selection.include.empty() || std::ranges::any_of(selection.include, fits)) &&
-           std::ranges::none_of(selection.exclude, fits);
+           !excludes(selection, key);
 }
 
 std::string_view take_key(std::string_view& list) {
