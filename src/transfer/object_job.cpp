@@ -11,6 +11,9 @@ namespace {
 
 using objects::Fault;
 
+/// How far the clocks of two stores may differ: what S3 and Azure allow a client.
+constexpr std::chrono::minutes clock_tolerance{15};
+
 /// One run of an object's job.
 class ObjectRun {
 public:

@@ -3,8 +3,7 @@
 namespace holdfast::transfer {
 namespace {
 
-/// Whether the destination was written after the source last changed, and bears the source's file time if it
-/// bears any.
+/// Whether the destination bears the source's file time, and was written after the source last changed.
 bool times_fit(const objects::Object& source, const objects::Object& destination, const Grounds& grounds) {
     using std::chrono::floor;
     using std::chrono::seconds;
@@ -12,7 +11,8 @@ bool times_fit(const objects::Object& source, const objects::Object& destination
     const auto& own_time = source.attributes.mtime;
     const auto& kept_time = destination.attributes.mtime;
     if (!kept_time) {
-        return later_by > clock_tolerance;
+        // Being later is not enough: the source may be an older tree with the same names and sizes.
+        return false;
     }
     if (own_time ? *own_time != *kept_time : floor<seconds>(source.written) != floor<seconds>(*kept_time)) {
         return false;

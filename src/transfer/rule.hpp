@@ -22,9 +22,6 @@ struct Grounds {
     bool destination_on_disk = false;
 };
 
-/// How far the clocks of two stores may differ: what S3 and Azure allow a client.
-inline constexpr std::chrono::minutes clock_tolerance{15};
-
 /// By kind, size and the checksums that both have.
 [[nodiscard]] Judgement compare_contents(const objects::Object& source, const objects::Object& destination);
 

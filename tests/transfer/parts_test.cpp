@@ -47,18 +47,18 @@ TEST(TransferSkipRule, NeverGoesBySizeAloneUnlessTold) {
               Likeness::different);
     EXPECT_EQ(likeness({.size = 5, .md5 = "a"}, {.size = 5, .md5 = "a"}), Likeness::same);
 
-    const objects::Object later{.size = 5, .written = noon + 1h};
+    objects::Object later{.size = 5, .written = noon + 1h};
+    EXPECT_EQ(likeness(source, later), Likeness::unsure);
+    later.attributes.mtime = noon + 1h;
+    EXPECT_EQ(likeness(source, later), Likeness::unsure);
+    later.attributes.mtime = noon;
     EXPECT_EQ(likeness(source, later), Likeness::same);
     EXPECT_EQ(likeness(source, later, SkipRule::checksum), Likeness::unsure);
-    EXPECT_EQ(likeness(source, {.size = 5, .written = noon + 10min}), Likeness::unsure);
-    EXPECT_EQ(likeness(source, {.size = 5, .written = noon + 1h, .stamp = "other"}), Likeness::unsure);
-    EXPECT_EQ(
-        likeness({.size = 5, .written = noon, .md5 = "a"}, {.size = 5, .written = noon + 1h, .md5 = "b"}),
-        Likeness::unsure);
-    EXPECT_EQ(likeness(source, {.size = 5, .written = noon + 1h, .attributes = {.mtime = noon}}),
-              Likeness::same);
-    EXPECT_EQ(likeness(source, {.size = 5, .written = noon + 1h, .attributes = {.mtime = noon + 1h}}),
-              Likeness::unsure);
+    EXPECT_EQ(likeness({.size = 5, .written = noon + 1h, .attributes = {.mtime = noon}}, later), Likeness::unsure);
+    later.md5 = "b";
+    EXPECT_EQ(likeness({.size = 5, .written = noon, .md5 = "a"}, later), Likeness::unsure);
+    later.stamp = "another";
+    EXPECT_EQ(likeness(source, later), Likeness::unsure);
 }
 
 TEST(TransferBuffers, WaitForRoomAndJoinWhatIsGivenBack) {
