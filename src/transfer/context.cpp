@@ -91,10 +91,13 @@ Result<std::unique_ptr<Context>> Context::create(Route route, Options options) {
     HOLDFAST_TRY(validate_route(route, options));
     std::optional<policy::RateLimiter> bandwidth;
     if (const auto rate = static_cast<double>(options.bytes_per_second); rate > 0) {
+        // A connection that gets too small a share falls silent for long enough to be dropped.
+        options.concurrency = static_cast<std::uint32_t>(
+            std::clamp<std::uint64_t>(options.bytes_per_second / (2 * pace_step), 1, options.concurrency));
         bandwidth = HOLDFAST_TRY(policy::RateLimiter::create("copy-bandwidth",
                                                              {.limit = std::min(rate, 1e12),
                                                               .burst = std::max<double>(rate / 20, pace_step),
-                                                              .max_wait = std::chrono::hours{1}},
+                                                              .max_wait = std::chrono::minutes{1}},
                                                              {.metrics = options.metrics}));
     }
     return std::unique_ptr<Context>(new Context(std::move(route), std::move(options), std::move(bandwidth)));

@@ -65,6 +65,10 @@ Result<std::vector<Task>> Pairing::next() {
     }
     objects::Page page = HOLDFAST_TRY(list(context_.source, bookmark_.source));
     for (objects::Object& object : page.objects) {
+        // Azure's hierarchical namespace lists a folder without its slash.
+        if (object.kind == objects::ObjectKind::folder && !object.key.empty() && !object.key.ends_with('/')) {
+            object.key += '/';
+        }
         // An empty key is the marker of the root folder itself.
         if (!object.key.empty() &&
             (object.kind == objects::ObjectKind::closed ? !excludes(selection, object.key)

@@ -54,7 +54,8 @@ TEST(TransferSkipRule, NeverGoesBySizeAloneUnlessTold) {
     later.attributes.mtime = noon;
     EXPECT_EQ(likeness(source, later), Likeness::same);
     EXPECT_EQ(likeness(source, later, SkipRule::checksum), Likeness::unsure);
-    EXPECT_EQ(likeness({.size = 5, .written = noon + 1h, .attributes = {.mtime = noon}}, later), Likeness::unsure);
+    EXPECT_EQ(likeness({.size = 5, .written = noon + 1h, .attributes = {.mtime = noon}}, later),
+              Likeness::unsure);
     later.md5 = "b";
     EXPECT_EQ(likeness({.size = 5, .written = noon, .md5 = "a"}, later), Likeness::unsure);
     later.stamp = "another";
