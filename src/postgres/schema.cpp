@@ -1,3 +1,5 @@
+#include "postgres/effects/schema.hpp"
+
 #include <array>
 
 #include <fmt/core.h>
@@ -58,7 +60,7 @@ Result<> migrate(const Pool& pool, std::string_view part, std::span<const std::s
 }
 
 Result<> migrate(const Pool& pool) {
-    constexpr std::array steps{key_tables, outbox_tables};
+    constexpr std::array steps{key_tables, outbox_tables, effect_tables};
     return migrate(pool, "holdfast", steps);
 }
 
