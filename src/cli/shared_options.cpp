@@ -5,25 +5,9 @@
 #include <fmt/core.h>
 
 #include "cli/terminal.hpp"
-#include "core/text.hpp"
-#include "core/try.hpp"
 #include "core/wait.hpp"
 
 namespace holdfast::cli {
-
-Result<QueueRate> parse_rate(std::string_view text) {
-    const auto parts = split(text, '/');
-    const auto count = parse_number<std::uint32_t>(parts.front());
-    if (!count || parts.size() != (count == 0U ? parts.size() : 2)) {
-        return fail(Error::invalid_input("write a rate like 100/1m or 5/s, or 0 for none"));
-    }
-    if (count == 0U) {
-        return QueueRate{};
-    }
-    const bool bare_unit = parts[1].find_first_of("0123456789") == std::string_view::npos;
-    return QueueRate{.max = *count,
-                     .window = HOLDFAST_TRY(parse_duration((bare_unit ? "1" : "") + std::string(parts[1])))};
-}
 
 void describe_job(const Command& command, JobSpec& job) {
     JobOptions& options = job.opts;

@@ -6,11 +6,11 @@
 #include <holdfast/jobs/worker.hpp>
 
 #include "cli/arguments.hpp"
+#include "jobs/tenant_limits.hpp"
 
 namespace holdfast::cli {
 
-/// "100/1m", "5/s", or "0" for none.
-[[nodiscard]] Result<QueueRate> parse_rate(std::string_view text);
+using detail::parse_rate;
 
 /// What `add` and `schedule` both say about a job.
 void describe_job(const Command& command, JobSpec& job);

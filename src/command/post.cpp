@@ -75,23 +75,67 @@ Result<Origin> origin_of(const Job& job) {
     return Origin{std::move(id), records[0]->created_at};
 }
 
-JobResult post_job(const http::Webhook& webhook, const Job& job) {
+/// An endpoint, and the policies that guard it.
+struct Target {
+    http::Webhook webhook;
+    std::optional<policy::Catalog> policies;
+    std::string dependency;
+};
+
+Result<std::string> deliver_guarded(const Target& target, const Job& job, const http::Delivery& delivery) {
+    const std::string& tenant = job.options().tenant;
+    const policy::Call call{.operation = job.name(),
+                            .idempotent = true,
+                            .tenant = tenant,
+                            .correlation_id = job.options().trace.correlation_id,
+                            .priority = job.options().priority,
+                            .deadline = delivery.deadline,
+                            .stop = delivery.stop};
+    const policy::Pipeline pipeline = HOLDFAST_TRY(target.policies->pipeline(target.dependency, tenant));
+    return pipeline.run(call, [&](const policy::Attempt& attempt) {
+        http::Delivery one = delivery;
+        one.deadline = attempt.deadline();
+        one.stop = attempt.stop_token();
+        auto reply = target.webhook.deliver(one);
+        // A retry here would put off the cooldown that the tenant's other jobs must keep.
+        if (!reply && reply.error().kind == ErrorKind::throttled && !tenant.empty()) {
+            reply.error().retried = true;
+        }
+        return reply;
+    });
+}
+
+/// Empty if there are no policies.
+Result<std::string> chosen_dependency(const PostOptions& options) {
+    const auto names = options.policies ? options.policies->dependencies() : std::vector<std::string>();
+    if (options.dependency.empty() && names.size() > 1) {
+        return fail(Error::invalid_input("the config has several dependencies; name one with --dependency"));
+    }
+    std::string name = options.dependency.empty() && !names.empty() ? names.front() : options.dependency;
+    if (!name.empty()) {
+        HOLDFAST_TRY(options.policies.value().pipeline(name));
+    }
+    return name;
+}
+
+JobResult post_job(const Target& target, const Job& job) {
     const Duration timeout = job.options().timeout;
     const Deadline deadline = timeout > Duration{} ? Deadline::after(timeout) : Deadline();
     const auto origin = origin_of(job);
     if (!origin) {
         return fail(Error::refused(origin.error().within("not posted").message));
     }
-    return webhook
-        .deliver({.store_id = origin->store_id,
-                  .queue = job.queue().name(),
-                  .job_id = job.id(),
-                  .created = origin->created,
-                  .name = job.name(),
-                  .attempt = job.attempt(),
-                  .payload = job.data(),
-                  .deadline = deadline,
-                  .stop = job.abort_token()})
+    const http::Delivery delivery{.store_id = origin->store_id,
+                                  .queue = job.queue().name(),
+                                  .job_id = job.id(),
+                                  .created = origin->created,
+                                  .name = job.name(),
+                                  .attempt = job.attempt(),
+                                  .payload = job.data(),
+                                  .deadline = deadline,
+                                  .stop = job.abort_token()};
+    return (target.dependency.empty() ? target.webhook.deliver(delivery)
+                                      : deliver_guarded(target, job, delivery))
         .map(json_or_bytes);
 }
 
@@ -115,10 +159,12 @@ Result<PlainHandler> post_handler(const PostOptions& options, WorkerOptions& wor
                                      .total_timeout = max_duration,
                                      .max_body_bytes = limits::payload_bytes,
                                      .ca_file = options.ca_file};
-    auto webhook = std::make_shared<const http::Webhook>(
-        HOLDFAST_TRY(http::Webhook::create(options.url, std::move(headers), client)));
+    std::string dependency = HOLDFAST_TRY(chosen_dependency(options));
+    http::Webhook webhook = HOLDFAST_TRY(http::Webhook::create(options.url, std::move(headers), client));
+    auto target =
+        std::make_shared<const Target>(Target{std::move(webhook), options.policies, std::move(dependency)});
     worker.interceptors.emplace(worker.interceptors.begin(), spare_unposted_job);
-    return [webhook = std::move(webhook)](Job& job) { return post_job(*webhook, job); };
+    return [target = std::move(target)](Job& job) { return post_job(*target, job); };
 }
 
 }  // namespace holdfast::command

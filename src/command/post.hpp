@@ -6,6 +6,7 @@
 
 #include <holdfast/http/message.hpp>
 #include <holdfast/jobs/worker.hpp>
+#include <holdfast/policy/catalog.hpp>
 
 namespace holdfast::command {
 
@@ -14,6 +15,10 @@ struct PostOptions {
     /// A file of "Name: value" lines that go with every post, if any.
     std::string header_file{};
     std::string ca_file{};
+    /// Each post runs under the policies of one of its dependencies, if it has any.
+    std::optional<policy::Catalog> policies{};
+    /// It may be left out if there is only one.
+    std::string dependency{};
 };
 
 /// Reads "Name: value" lines. No error repeats any part of one.

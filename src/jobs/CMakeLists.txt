@@ -5,5 +5,7 @@ holdfast_module(jobs
     queue_operating.cpp queue_reading.cpp queue_scheduling.cpp records.cpp running_job.cpp settle.cpp shutdown.cpp
     slicer.cpp turns.cpp vitals.cpp worker.cpp
   PUBLIC holdfast::policy
-  PRIVATE fmt::fmt Boost::json cctz::cctz)
+  PRIVATE fmt::fmt Boost::json cctz::cctz yaml-cpp)
 target_sources(holdfast_jobs PRIVATE json_line.cpp record_json.cpp)
+target_sources(holdfast_jobs PRIVATE
+  pace.cpp tenant_config.cpp tenant_json.cpp tenant_limits.cpp tenant_status_json.cpp tenants.cpp)

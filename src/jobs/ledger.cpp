@@ -2,6 +2,8 @@
 
 #include <holdfast/jobs/limits.hpp>
 
+#include "jobs/pace.hpp"
+
 namespace holdfast::detail {
 namespace {
 
@@ -23,6 +25,7 @@ const Exchange& Ledger::next_request(SteadyTime now) {
         lose_contact();
     }
     take_writes();
+    request_.paces = std::exchange(paces_, {});
     request_.reclaim = Exchange::Reclaim::none;
     if (std::exchange(upkeep_due_, false)) {
         take_upkeep(now);
@@ -99,6 +102,11 @@ void Ledger::apply(ExchangeReply reply, SteadyTime now) {
             if (lease.token == doomed.token && lease.queue == doomed.queue && lease.id == doomed.id) {
                 stops_.push_back({.job = job, .reason = StopReason::cancelled});
             }
+        }
+    }
+    for (const PaceReport& report : reply.reports) {
+        if (auto pace = review_pace(report)) {
+            paces_.push_back(*std::move(pace));
         }
     }
     apply_claims(reply, now);

@@ -24,7 +24,8 @@ public:
         : host_(host), vitals_(vitals), queues_(vitals.queues), batch_size_(batch_size) {}
 
     [[nodiscard]] bool wants_exchange() const {
-        return !outbox_.empty() || upkeep_due_ || (claiming_ && may_claim_ && has_free_slot());
+        return !outbox_.empty() || !paces_.empty() || upkeep_due_ ||
+               (claiming_ && may_claim_ && has_free_slot());
     }
     /// The request stays as it is until `apply`.
     [[nodiscard]] const Exchange& next_request(SteadyTime now);
@@ -99,6 +100,7 @@ private:
     std::size_t unreleased_ = 0;
     std::deque<RunningJob*> ready_;
     std::deque<Outgoing> outbox_;
+    std::vector<PaceWrite> paces_;
     std::set<std::pair<SteadyTime, RunningJob*>> deadlines_;
     std::vector<Stop> stops_;
 

@@ -9,6 +9,7 @@
 #include "jobs/options_json.hpp"
 #include "jobs/queue_state.hpp"
 #include "jobs/slicer.hpp"
+#include "jobs/tenant_limits.hpp"
 
 namespace holdfast {
 namespace {
@@ -48,8 +49,17 @@ Result<std::string> stored_mark(detail::Store& store, std::span<const NewJob> jo
 Result<std::string> Queue::add(JobSpec job) const {
     detail::Store* store = HOLDFAST_TRY(state_->store());
     HOLDFAST_TRY(state_->admit(name(), job));
-    return state_->batcher.add(*store, detail::make_job(name(), detail::traced(std::move(job))),
-                               std::chrono::steady_clock::now() + state_->client.timeout());
+    const std::string tenant = job.opts.tenant;
+    NewJob single = detail::make_job(name(), detail::traced(std::move(job)));
+    single.single = true;
+    auto id = state_->batcher.add(*store, std::move(single),
+                                  std::chrono::steady_clock::now() + state_->client.timeout());
+    if (id && id->empty()) {
+        const auto found = store->tenants(tenant, 1);
+        return fail(
+            detail::backlog_error(tenant, found && !found->empty() ? found->front().cooldown : Duration{}));
+    }
+    return id;
 }
 
 Result<std::vector<std::string>> Queue::add_bulk(std::span<const JobSpec> jobs) const {

@@ -109,6 +109,7 @@ Result<std::vector<JobRecord>> Queue::list(const JobQuery& query) const {
         return fail(
             Error::invalid_input(fmt::format("a page holds from 1 to {} jobs", limits::jobs_per_commit)));
     }
+    HOLDFAST_TRY(query.tenant.empty() ? Result<>() : detail::validate_label("the tenant", query.tenant));
     return HOLDFAST_TRY(state_->store())->list(name(), query);
 }
 

@@ -7,6 +7,7 @@ namespace holdfast::detail {
 JsonLine job_json(const JobRecord& job) {
     JsonLine line;
     line.text("id", job.id).text("name", job.name).text("state", to_string(job.state));
+    line.text("tenant", job.tenant.empty() ? std::nullopt : std::optional<std::string_view>(job.tenant));
     line.json("data", job.data).json("result", job.result).text("error", job.error);
     line.number("attempts_made", job.attempts_made).text("checkpoint", job.checkpoint);
     line.json("progress", job.progress).json("opts", job.options).number("crashes", job.crashes);

@@ -92,8 +92,10 @@ void RunningJob::finish(JobResult result) {
     after_.clear();
     auto write = result ? settle_success(*std::move(result)) : fail(result.error());
     if (!write) {
+        const double random = random_fraction();
         write = JobWrite{.lease = lease(),
-                         .settlement = settle_failure(this_attempt(), write.error(), random_fraction())};
+                         .settlement = settle_failure(this_attempt(), write.error(), random),
+                         .holdup = holdup_for(this_attempt(), write.error(), random)};
     }
     if (!unsent_output_.empty()) {
         (write->changes ? *write->changes : write->changes.emplace()).output = std::move(unsent_output_);

@@ -71,6 +71,7 @@ public:
     [[nodiscard]] const std::string& data() const override { return claim_.data; }
     [[nodiscard]] const JobOptions& options() const override { return options_; }
     [[nodiscard]] std::uint32_t attempt() const override { return claim_.attempts_made + 1; }
+    [[nodiscard]] bool last_attempt() const override { return this_attempt().number >= options_.attempts; }
     [[nodiscard]] const std::optional<std::string>& last_checkpoint() const override {
         return claim_.checkpoint;
     }

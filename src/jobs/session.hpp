@@ -24,8 +24,9 @@ struct Lease {
     std::string id{};
     /// The session never gives the same one to a job twice.
     std::uint64_t token = 0;
-    /// The store's own shortcut to the job.
+    /// The store's own shortcuts to the job and to its tenant.
     std::int64_t handle = 0;
+    std::int64_t tenant_handle = 0;
 };
 
 /// The job stays active.

@@ -29,6 +29,11 @@ Settlement retry_or_fail(const Attempt& attempt, std::string reason, double rand
     return Retry{.reason = std::move(reason), .delay = attempt.job.backoff.after(attempt.number, random)};
 }
 
+Duration wait_after(const Attempt& attempt, const Error& error, double random) {
+    return error.retry_after > 0ms ? std::min(error.retry_after, max_duration)
+                                   : unstated_wait.after(attempt.postponements + 1, random);
+}
+
 Settlement postpone_or_fail(const Attempt& attempt, const Error& error, double random) {
     if (attempt.postponements >= attempt.worker.max_postponements) {
         return Fail{
@@ -36,9 +41,7 @@ Settlement postpone_or_fail(const Attempt& attempt, const Error& error, double r
                                   attempt.postponements, storable_reason(error.message)),
             .keep = attempt.keep_failed()};
     }
-    const Duration wait = error.retry_after > 0ms ? std::min(error.retry_after, max_duration)
-                                                  : unstated_wait.after(attempt.postponements + 1, random);
-    return Postpone{.delay = wait, .counted = true};
+    return Postpone{.delay = wait_after(attempt, error, random), .counted = true};
 }
 
 }  // namespace
@@ -71,6 +74,16 @@ Settlement settle_failure(const Attempt& attempt, const Error& error, double ran
         return Fail{.reason = std::move(reason), .keep = attempt.keep_failed()};
     }
     return retry_or_fail(attempt, std::move(reason), random);
+}
+
+std::optional<Holdup> holdup_for(const Attempt& attempt, const Error& error, double random) {
+    if (error.kind == ErrorKind::throttled && !attempt.job.tenant.empty()) {
+        return Holdup{.cause = Holdup::Cause::cooldown, .wait = wait_after(attempt, error, random)};
+    }
+    if (error.kind == ErrorKind::refused && error.code == ErrorCode::circuit_open) {
+        return Holdup{.cause = Holdup::Cause::breaker, .wait = wait_after(attempt, error, random)};
+    }
+    return std::nullopt;
 }
 
 Error write_error(WriteStatus status) {

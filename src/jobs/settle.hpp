@@ -26,6 +26,9 @@ struct Attempt {
 /// `random` is in [0, 1).
 [[nodiscard]] Settlement settle_failure(const Attempt& attempt, const Error& error, double random);
 
+/// Which other jobs `error` holds up, given the same `random`.
+[[nodiscard]] std::optional<Holdup> holdup_for(const Attempt& attempt, const Error& error, double random);
+
 /// Why the store refused a write.
 [[nodiscard]] Error write_error(WriteStatus status);
 

@@ -38,6 +38,14 @@ struct QueueSettings {
     std::optional<QueueRate> rate{};
 };
 
+/// How many jobs have ended in a queue. No removal lowers these. They leave out what BullMQ's workers ran.
+struct QueueTotals {
+    std::uint64_t completed = 0;
+    std::uint64_t failed = 0;
+
+    bool operator==(const QueueTotals&) const = default;
+};
+
 struct ScheduleWrite {
     Schedule schedule{};
     /// The job for `schedule.next_due`. With none the schedule is removed.
@@ -60,6 +68,38 @@ struct Note {
     std::string text{};
 };
 
+/// A tier is the note whose name is this and then its own.
+inline constexpr std::string_view tier_note_prefix = "tier:";
+
+/// The first name in order after `name`. No name holds a NUL.
+[[nodiscard]] inline std::string name_after(const std::string& name) {
+    return name + '\1';
+}
+
+struct TenantRecord {
+    std::string name{};
+    /// As tenant_json.hpp writes them; empty for the default.
+    std::string settings{};
+    std::uint64_t backlog = 0;
+    std::uint64_t active = 0;
+    Duration cooldown{};
+    bool probing = false;
+    bool paused = false;
+    /// Zero is none.
+    std::uint32_t pinned = 0;
+    /// `Pace::limit`
+    std::uint32_t adapted = 0;
+};
+
+/// Each one that is set is changed. Even with none, workers look at the tenant's limits again.
+struct TenantChange {
+    std::string name{};
+    std::optional<std::string> settings{};
+    /// Resuming also ends its holds, and resets its pace.
+    std::optional<bool> paused{};
+    std::optional<std::uint32_t> pinned{};
+};
+
 /// Keeps a name attended until it is destroyed or its process dies.
 using Attendance = std::shared_ptr<void>;
 
@@ -72,8 +112,8 @@ class Store : public policy::SharedCounter {
 public:
     /// Adds up to 1,000 jobs in one commit, and returns their ids or those of the jobs that were kept
     /// instead. A child is skipped unless its parent is open. Fails with `conflict` if a child has another
-    /// parent.
-    /// With no `deadline` it waits for a store that is away for the client's timeout.
+    /// parent, and as `backlog_error` if a new job is over its tenant's quota; a `single` one gets an empty
+    /// id instead. With no `deadline` it waits for a store that is away for the client's timeout.
     [[nodiscard]] virtual Result<std::vector<std::string>> add(std::span<const NewJob> jobs,
                                                                std::optional<SteadyTime> deadline) = 0;
     /// Refuses a job that the store could not commit together with a change to the queue `home`.
@@ -86,6 +126,7 @@ public:
     [[nodiscard]] virtual Result<WallTime> now() = 0;
     [[nodiscard]] virtual Result<std::vector<std::string>> queues() = 0;
     [[nodiscard]] virtual Result<QueueStatus> status(const std::string& queue) = 0;
+    [[nodiscard]] virtual Result<QueueTotals> totals(const std::string& queue) = 0;
     [[nodiscard]] virtual Result<std::vector<std::optional<JobRecord>>> get(const std::string& queue,
                                                                             std::span<const std::string> ids,
                                                                             bool brief) = 0;
@@ -117,6 +158,12 @@ public:
     /// False if `write.read_due` is out of date.
     [[nodiscard]] virtual Result<bool> write_schedule(const std::string& queue,
                                                       const ScheduleWrite& write) = 0;
+
+    /// Up to `limit` tenants in the order of their names, from `first` on.
+    [[nodiscard]] virtual Result<std::vector<TenantRecord>> tenants(const std::string& first,
+                                                                    std::size_t limit) = 0;
+    /// At most 1,000.
+    [[nodiscard]] virtual Result<> change_tenants(std::span<const TenantChange> changes) = 0;
 
     [[nodiscard]] virtual Result<Cursor> cursor(const Partition& partition) = 0;
     [[nodiscard]] virtual Result<std::vector<Cursor>> cursors(const std::string& space) = 0;

@@ -125,6 +125,9 @@ std::vector<std::string> Catalog::dependencies() const {
 Result<Pipeline> Catalog::pipeline(std::string_view dependency, std::string_view tenant) const {
     HOLDFAST_TRY(validate_range("the length of a tenant's name", tenant.size(), 0, 1024));
     const auto found = state_->entries.find(dependency);
+    if (state_->entries.empty()) {
+        return fail(Error::not_found("the catalog has no dependencies"));
+    }
     if (found == state_->entries.end()) {
         const auto names = dependencies();
         return fail(Error::not_found(fmt::format(

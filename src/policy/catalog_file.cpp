@@ -10,28 +10,6 @@
 namespace holdfast::policy {
 namespace {
 
-template <class T>
-Setting::Read into(T& target) {
-    return [&target](const Setting& setting) { return setting.read(target); };
-}
-
-/// Validates after each key, so that a bad value is blamed on its own line.
-template <class Options, class T>
-Setting::Read into(const Options& options, T& target) {
-    return [&](const Setting& setting) -> Result<> {
-        HOLDFAST_TRY(setting.read(target));
-        return setting.placed(options.validate());
-    };
-}
-
-/// `names` are in the order of the enumerators.
-template <class Enum>
-Setting::Read one_of(Enum& target, std::vector<std::string_view> names) {
-    return [&target, names = std::move(names)](const Setting& setting) {
-        return setting.choice(names).map([&](std::size_t index) { target = static_cast<Enum>(index); });
-    };
-}
-
 /// Turns a policy on. A tenant's section changes the keys that it gives and keeps the dependency's others.
 template <class Options, class Reader>
 Setting::Read section(std::optional<Options>& options, Reader reader) {
@@ -48,14 +26,13 @@ Result<> read_retry(const Setting& setting, RetryOptions& to) {
             to.backoff.jitter = index == 2 ? RetryOptions{}.backoff.jitter : 0;
         });
     };
-    const auto for_readers = [](const Setting&) { return Result<>(); };
     return setting.read({{"maxAttempts", into(to, to.max_attempts)},
                          {"backoff", shape},
                          {"delay", into(to, to.backoff.delay)},
                          {"maxDelay", into(to, to.backoff.cap)},
                          {"jitter", into(to, to.backoff.jitter)},
                          {"maxRetryAfter", into(to, to.max_retry_after)},
-                         {"reason", for_readers}});
+                         {"reason", unread}});
 }
 
 Result<> read_budget(const Setting& setting, RetryBudgetOptions& to) {
@@ -187,10 +164,17 @@ Result<DependencyEntries> read_catalog(std::string_view yaml, std::string_view f
         return {};
     };
     const Setting root = HOLDFAST_TRY(Setting::parse(yaml, file_name));
-    HOLDFAST_TRY(root.read({{"resilience", [&](const Setting& setting) {
-                                 return setting.read({{"dependencies", dependencies}});
-                             }}}));
-    if (found.empty()) {
+    const auto resilience = [&](const Setting& setting) {
+        return setting.read({{"dependencies", dependencies}});
+    };
+    // The same file may hold the limits of jobs' tenants, and nothing else.
+    bool has_tenants = false;
+    const auto for_jobs = [&](const Setting& /*setting*/) {
+        has_tenants = true;
+        return Result<>();
+    };
+    HOLDFAST_TRY(root.read({{"resilience", resilience}, {"tiers", for_jobs}, {"tenants", for_jobs}}));
+    if (found.empty() && !has_tenants) {
         return fail(root.error("nothing is listed under 'resilience:', 'dependencies:'"));
     }
     return found;

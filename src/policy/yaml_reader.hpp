@@ -11,6 +11,8 @@
 
 #include <holdfast/core/result.hpp>
 
+#include "core/try.hpp"
+
 namespace holdfast::policy {
 
 /// The one of `names` that takes the fewest edits to reach from `text`, ignoring case.
@@ -71,5 +73,32 @@ private:
     /// Held by pointer, as assigning to a Node would change the document.
     std::shared_ptr<const YAML::Node> node_;
 };
+
+template <class T>
+Setting::Read into(T& target) {
+    return [&target](const Setting& setting) { return setting.read(target); };
+}
+
+/// Validates after each key, so that a bad value is blamed on its own line.
+template <class Options, class T>
+Setting::Read into(const Options& options, T& target) {
+    return [&](const Setting& setting) -> Result<> {
+        HOLDFAST_TRY(setting.read(target));
+        return setting.placed(options.validate());
+    };
+}
+
+/// `names` are in the order of the enumerators.
+template <class Enum>
+Setting::Read one_of(Enum& target, std::vector<std::string_view> names) {
+    return [&target, names = std::move(names)](const Setting& setting) {
+        return setting.choice(names).map([&](std::size_t index) { target = static_cast<Enum>(index); });
+    };
+}
+
+/// For a key that is for people, or for another reader of the same file.
+inline Result<> unread(const Setting& /*setting*/) {
+    return {};
+}
 
 }  // namespace holdfast::policy

@@ -12,6 +12,7 @@ class Model {
 public:
     struct Job {
         JobState state = JobState::waiting;
+        std::string tenant{};
         std::uint32_t priority = 0;
         WallTime due{};
         /// While active: which claim has it.
@@ -27,9 +28,37 @@ public:
         std::set<std::string> pending{};
     };
 
+    struct Tenant {
+        std::uint32_t concurrency = 0;
+        bool paused = false;
+        WallTime cooldown_until{};
+    };
+
+    template <class Wanted>
+    [[nodiscard]] std::set<std::string> jobs_of(const std::string& tenant, Wanted wanted) const {
+        std::set<std::string> ids;
+        for (const auto& [id, job] : jobs) {
+            if (job.tenant == tenant && wanted(job.state)) {
+                ids.insert(id);
+            }
+        }
+        return ids;
+    }
+
+    [[nodiscard]] std::size_t active(const std::string& tenant) const {
+        return jobs_of(tenant, [](JobState state) { return state == JobState::active; }).size();
+    }
+
+    [[nodiscard]] bool holds(const std::string& name, WallTime now) const {
+        const Tenant tenant = tenants.contains(name) ? tenants.at(name) : Tenant{};
+        return tenant.paused || tenant.cooldown_until > now ||
+               (tenant.concurrency > 0 && active(name) >= tenant.concurrency);
+    }
+
     void add(const NewJob& added, WallTime now) {
         const JobOptions& options = added.spec.opts;
         const Job job{.state = options.delay > 0s ? JobState::delayed : JobState::waiting,
+                      .tenant = options.tenant,
                       .priority = options.priority,
                       .due = now + options.delay,
                       .parent = added.parent ? added.parent->id : ""};
@@ -68,6 +97,10 @@ public:
         for (const NewJob& follow_up : changes.follow_ups) {
             add(follow_up, now);
         }
+        if (write.holdup && !job.tenant.empty()) {
+            WallTime& until = tenants[job.tenant].cooldown_until;
+            until = std::max(until, now + write.holdup->wait);
+        }
         settle(write.lease.id, write.settlement, now);
         return WriteStatus::applied;
     }
@@ -99,6 +132,7 @@ public:
     }
 
     std::map<std::string, Job> jobs;
+    std::map<std::string, Tenant> tenants;
     Cursor cursor;
     bool paused = false;
 

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <random>
 
+#include <holdfast/jobs/tenants.hpp>
+
 #include "support/seed.hpp"
 
 namespace holdfast::testing {
@@ -12,7 +14,10 @@ namespace {
 
 class RandomRun {
 public:
-    RandomRun(Backend& backend, std::uint64_t seed) : backend_(backend), random_(seed) { restart(); }
+    RandomRun(Backend& backend, std::uint64_t seed, bool has_tenants)
+        : backend_(backend), random_(seed), has_tenants_(has_tenants) {
+        restart();
+    }
 
     void step() {
         const int choice = pick(100);
@@ -28,6 +33,9 @@ public:
             restart();
         }
         compare();
+        if (has_tenants_) {
+            compare(random_tenant());
+        }
     }
 
     /// How often each kind of answer came, so that a run that tests nothing is noticed.
@@ -47,6 +55,7 @@ private:
     Duration minutes() { return one_in(2) ? 0min : 1min * pick(15); }
     std::string fresh_id() { return "j" + std::to_string(++last_id_); }
     std::string recent_id() { return "j" + std::to_string(last_id_ - pick(20)); }
+    std::string random_tenant() { return "t" + std::to_string(pick(3)); }
     Store& store() { return client_->store(); }
 
     void replace(Seat& seat) {
@@ -70,6 +79,7 @@ private:
         return make_job("q",
                         {.name = delay > 0s ? "leaf" : "job",
                          .opts = {.id = fresh_id(),
+                                  .tenant = has_tenants_ && !one_in(4) ? random_tenant() : "",
                                   .delay = delay,
                                   .priority = static_cast<std::uint32_t>(pick(3)),
                                   .partition = partition_}},
@@ -96,6 +106,9 @@ private:
                                                     HandBack{},
                                                     AwaitChildren{}};
         JobWrite write{.lease = claim.lease, .settlement = settlements.at(static_cast<std::size_t>(pick(9)))};
+        if (has_tenants_ && write.settles() && one_in(12)) {
+            write.holdup = Holdup{.wait = minutes()};
+        }
         if (one_in(2)) {
             Changes& changes = write.changes.emplace(Changes{.checkpoint = std::to_string(pick(2))});
             if (one_in(3)) {
@@ -156,8 +169,10 @@ private:
     }
 
     bool ready(const Model::Job& job) const {
-        return !model_.paused && (job.state == JobState::waiting ||
-                                  (job.state == JobState::delayed && job.due <= backend_.now()));
+        return !model_.paused &&
+               (job.state == JobState::waiting ||
+                (job.state == JobState::delayed && job.due <= backend_.now())) &&
+               !model_.holds(job.tenant, backend_.now());
     }
 
     void check_claims(Seat& seat, const ExchangeReply& reply) {
@@ -165,7 +180,8 @@ private:
             Model::Job& job = model_.jobs.at(claim.lease.id);
             ASSERT_TRUE(ready(job)) << claim.lease.id;
             ASSERT_FALSE(std::ranges::any_of(model_.jobs, [&](const auto& other) {
-                return ready(other.second) && other.second.priority < job.priority;
+                return other.second.tenant == job.tenant && other.second.priority < job.priority &&
+                       ready(other.second);
             }));
             ASSERT_TRUE(tokens_.emplace(seat.owner, claim.lease.id, claim.lease.token).second);
             ASSERT_EQ(std::tie(claim.checkpoint, claim.cursor, claim.attempts_made),
@@ -192,8 +208,24 @@ private:
             << id;
     }
 
+    void limit_tenant() {
+        const std::string name = random_tenant();
+        const Tenants tenants(*client_);
+        Model::Tenant& tenant = model_.tenants[name];
+        if (one_in(2)) {
+            tenant.concurrency = static_cast<std::uint32_t>(pick(3));
+            check(tenants.set(name, {.weight = 1 + pick(3), .concurrency = tenant.concurrency}));
+        } else if (one_in(3)) {
+            tenant.paused = true;
+            check(tenants.pause(name));
+        } else {
+            tenant = {.concurrency = tenant.concurrency};
+            check(tenants.resume(name));
+        }
+    }
+
     void disturb() {
-        const int choice = pick(10);
+        const int choice = pick(has_tenants_ ? 14 : 10);
         if (choice < 5) {
             const Duration time = minutes();
             backend_.advance(time);
@@ -202,6 +234,8 @@ private:
             backend_.step_clock(1min * (pick(61) - 30));
         } else if (choice < 9) {
             replace(seats_.at(static_cast<std::size_t>(pick(3))));
+        } else if (choice >= 10) {
+            limit_tenant();
         } else {
             model_.paused = one_in(4);
             check(store().configure("q", {.paused = model_.paused}));
@@ -234,8 +268,29 @@ private:
         ASSERT_EQ(client_->cursor(partition_)->value, model_.cursor.value);
     }
 
+    /// The tenant's counts and indexes have just its jobs.
+    void compare(const std::string& tenant) {
+        const auto yet_to_run = [](JobState state) {
+            return state != JobState::active && !is_finished(state);
+        };
+        const TenantStatus status = Tenants(*client_).status(tenant).value();
+        ASSERT_EQ(status.backlog, model_.jobs_of(tenant, yet_to_run).size()) << tenant;
+        ASSERT_EQ(status.active, model_.active(tenant)) << tenant;
+        for (const JobState state : job_states) {
+            std::set<std::string> listed;
+            const auto found = client_->queue("q")
+                                   .list({.state = state, .limit = 1000, .brief = true, .tenant = tenant})
+                                   .value();
+            for (const JobRecord& record : found) {
+                listed.insert(record.id);
+            }
+            ASSERT_EQ(listed, model_.jobs_of(tenant, [&](JobState its) { return its == state; })) << tenant;
+        }
+    }
+
     Backend& backend_;
     std::mt19937_64 random_;
+    const bool has_tenants_;
     const Partition partition_{"space", "key"};
     std::optional<Client> client_;
     std::array<Seat, 3> seats_;
@@ -256,7 +311,7 @@ TEST_P(RandomOperations, KeepTheGuarantees) {
     int reclaimed = 0;
     for (int round = 0; round < 8; ++round) {
         const auto backend = make_backend(GetParam());
-        RandomRun run(*backend, seeds());
+        RandomRun run(*backend, seeds(), round % 3 > 0);
         for (int step = 0; step < 200; ++step) {
             ASSERT_NO_FATAL_FAILURE(run.step()) << "round " << round << ", step " << step;
         }

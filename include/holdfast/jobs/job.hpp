@@ -56,6 +56,8 @@ public:
     [[nodiscard]] virtual const JobOptions& options() const = 0;
     /// From 1. Crashes, shutdowns and postponements do not count.
     [[nodiscard]] virtual std::uint32_t attempt() const = 0;
+    /// Whether a failure now is final.
+    [[nodiscard]] virtual bool last_attempt() const = 0;
     [[nodiscard]] virtual const std::optional<std::string>& last_checkpoint() const = 0;
     [[nodiscard]] virtual const std::optional<std::string>& cursor() const = 0;
     [[nodiscard]] Result<std::vector<Child>> children() const { return queue().children(id()); }

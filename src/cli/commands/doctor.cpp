@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <holdfast/jobs/tenants.hpp>
 #include <holdfast/policy/catalog.hpp>
 
 #include "cli/commands.hpp"
@@ -36,6 +37,12 @@ Result<std::vector<Finding>> examine_catalog(const std::string& file) {
     const policy::Catalog catalog = HOLDFAST_TRY(policy::Catalog::load(file));
     std::vector<Finding> findings{
         {"catalog", Verdict::ok, fmt::format("valid; dependencies: {}", catalog.dependencies().size())}};
+    if (const TenantConfig config = HOLDFAST_TRY(TenantConfig::load(file));
+        !config.tiers.empty() || !config.tenants.empty()) {
+        findings.push_back(
+            {"tenants", Verdict::ok,
+             fmt::format("valid; tiers: {}, tenants: {}", config.tiers.size(), config.tenants.size())});
+    }
     for (const std::string& contradiction : catalog.contradictions()) {
         findings.push_back({"budgets", Verdict::warning, contradiction});
     }

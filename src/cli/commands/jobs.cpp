@@ -12,6 +12,7 @@ struct JobsArguments : QueueArguments {
     using QueueArguments::QueueArguments;
 
     std::optional<JobState> state;
+    std::string tenant;
     std::uint64_t limit = std::numeric_limits<std::uint64_t>::max();
     bool reverse = false;
 };
@@ -38,8 +39,9 @@ ExitStatus list_jobs(const JobsArguments& arguments) {
     };
     for (const JobState state : job_states) {
         if (left > 0 && arguments.state.value_or(state) == state) {
-            HOLDFAST_TRY(
-                queue.for_each({.state = state, .limit = 500, .reverse = arguments.reverse}, print_job));
+            HOLDFAST_TRY(queue.for_each(
+                {.state = state, .limit = 500, .reverse = arguments.reverse, .tenant = arguments.tenant},
+                print_job));
             HOLDFAST_TRY(printed);
         }
     }
@@ -54,6 +56,7 @@ void describe_jobs(const Program& program) {
         ->describe(program.add("jobs", "List a queue's jobs, in the order that they will run or finished"))
         .option("--state", "STATE", "waiting, active, delayed, waiting-children, completed or failed (all)",
                 into(arguments->state, parse_job_state))
+        .option("--tenant", "NAME", "Only this tenant's", into(arguments->tenant))
         .option("--limit", "N", "Print at most so many", into(arguments->limit))
         .flag("--reverse", "The last one first", arguments->reverse)
         .explain("TIME is when the job finished, is due, or else was added.")

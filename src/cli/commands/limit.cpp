@@ -20,9 +20,7 @@ ExitStatus limit(const LimitArguments& arguments) {
     HOLDFAST_TRY(arguments.rate ? queue.set_rate(*arguments.rate) : Result<>());
     HOLDFAST_TRY(arguments.concurrency ? queue.set_concurrency(*arguments.concurrency) : Result<>());
     const QueueStatus status = HOLDFAST_TRY(queue.status());
-    const std::string rate = status.rate.max > 0
-                                 ? std::to_string(status.rate.max) + "/" + format_duration(status.rate.window)
-                                 : "0";
+    const std::string rate = detail::format_rate(status.rate);
     if (arguments.json) {
         return print_line(JsonLine()
                               .number("concurrency", status.concurrency)

@@ -20,6 +20,9 @@ std::string describe_limits(const QueueStatus& status) {
     if (status.paused) {
         notes.emplace_back("paused");
     }
+    if (status.probing) {
+        notes.emplace_back("held by an open breaker");
+    }
     if (status.concurrency > 0) {
         notes.push_back(fmt::format("{} at once", status.concurrency));
     }

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <holdfast/core/log.hpp>
+#include <holdfast/jobs/tenants.hpp>
 
 #include "cli/commands.hpp"
 #include "cli/monitoring.hpp"
@@ -10,8 +11,10 @@
 #include "command/child_process.hpp"
 #include "command/handlers.hpp"
 #include "command/post.hpp"
+#include "core/file.hpp"
 #include "core/text.hpp"
 #include "core/try.hpp"
+#include "jobs/outage.hpp"
 
 namespace holdfast::cli {
 namespace {
@@ -22,6 +25,7 @@ struct WorkArguments {
     std::vector<std::string> queues{};
     WorkerOptions worker{};
     command::PostOptions post{};
+    std::optional<std::string> config{};
     Monitoring monitoring{};
     bool until_empty = false;
 };
@@ -55,19 +59,41 @@ int report_end(const WorkSummary& summary) {
     return summary.emptied && summary.failed + summary.stuck == 0 ? 0 : 1;
 }
 
-Result<PlainHandler> chosen_handler(const WorkArguments& arguments, WorkerOptions& options) {
-    const command::PostOptions& post = arguments.post;
+/// Stores the file's tenants, and returns its policies.
+Result<policy::Catalog> apply_config(const WorkArguments& arguments, const std::stop_token& stop) {
+    const std::string& file = *arguments.config;
+    const std::string yaml = HOLDFAST_TRY(read_small_file(file, policy::Catalog::max_bytes));
+    const TenantConfig tenants = HOLDFAST_TRY(TenantConfig::parse(yaml, file));
+    const Client client = HOLDFAST_TRY(arguments.store.open(StoreOptions::Create::yes));
+    auto catalog = HOLDFAST_TRY(policy::Catalog::parse(yaml, file, {.counter = client.shared_counter()}));
+    for (const std::string& contradiction : catalog.contradictions()) {
+        log(LogLevel::warning, contradiction);
+    }
+    if (arguments.post.url.empty() && !catalog.dependencies().empty()) {
+        tell("the policies under 'resilience:' apply only with --post");
+    }
+    HOLDFAST_TRY(detail::through_outages(stop, [&] { return Tenants(client).apply(tenants); }));
+    return catalog;
+}
+
+Result<PlainHandler> chosen_handler(const WorkArguments& arguments, WorkerOptions& options,
+                                    const std::stop_token& stop) {
+    command::PostOptions post = arguments.post;
     if (arguments.command.empty() == post.url.empty()) {
         return fail(Error::invalid_input(
             "give a command or a URL, one of the two: holdfast work QUEUE (-- CMD ARG… | --post URL)"));
     }
-    if (!post.url.empty()) {
-        return command::post_handler(post, options);
-    }
-    if (!post.header_file.empty() || !post.ca_file.empty()) {
+    if (post.url.empty() && (!post.header_file.empty() || !post.ca_file.empty())) {
         return fail(Error::invalid_input("--header-file and --ca-file go with --post"));
     }
-    return command::payload_handler(arguments.command, forward_errors);
+    if (!post.dependency.empty() && (post.url.empty() || !arguments.config)) {
+        return fail(Error::invalid_input("--dependency goes with --post and --config"));
+    }
+    if (arguments.config) {
+        post.policies = HOLDFAST_TRY(apply_config(arguments, stop));
+    }
+    return post.url.empty() ? command::payload_handler(arguments.command, forward_errors)
+                            : command::post_handler(post, options);
 }
 
 ExitStatus work(const WorkArguments& arguments) {
@@ -75,8 +101,8 @@ ExitStatus work(const WorkArguments& arguments) {
     options.interceptors.emplace_back(log_failure);
     HOLDFAST_TRY(options.validate());
     HOLDFAST_TRY(command::make_room_for_children(options.concurrency));
-    const PlainHandler handler = HOLDFAST_TRY(chosen_handler(arguments, options));
     const Shutdown shutdown = announced_shutdown(options);
+    const PlainHandler handler = HOLDFAST_TRY(chosen_handler(arguments, options, shutdown.begin));
     const Client client = HOLDFAST_TRY(arguments.store.open(StoreOptions::Create::yes));
     const ops::Monitor monitor = HOLDFAST_TRY(
         arguments.monitoring.start({.store = client, .name = "holdfast work", .shutdown = shutdown.begin}));
@@ -111,6 +137,12 @@ void describe_work(const Program& program) {
                 into(arguments->post.header_file))
         .option("--ca-file", "FILE", "The certificates to trust for an https URL",
                 into(arguments->post.ca_file))
+        .option("--config", "FILE", "YAML with tenants' limits to store, and policies for --post",
+                into(arguments->config))
+        .option("--dependency", "NAME", "Whose policies guard the posts, if the file has several",
+                into(arguments->post.dependency))
+        .option("--max-postponements", "N", "How often a job may be throttled before it fails (1000)",
+                into(worker.max_postponements))
         .flag("--finish-on-shutdown", "On shutdown, let commands run past their checkpoints",
               worker.finish_on_shutdown)
         .option("--max-crashes", "N", "How often a job may take its worker down (3)",

@@ -28,10 +28,21 @@ JobRef Keyspace::job_at(std::string_view key) const {
             .id = std::string(rest.substr(rest.find(':') + 1))};
 }
 
+void Keyspace::require_tenants() const {
+    if (!has_tenants()) {
+        throw BadResult(Error::invalid_input(fmt::format(
+            "in a cluster tenants need a hash tag in the prefix, as their limits span queues: use '{{{}}}'",
+            printable(prefix_))));
+    }
+}
+
 void Keyspace::check_placement(const std::string& home, const std::string& queue,
                                const JobOptions& options) const {
     if (!link.is_cluster()) {
         return;
+    }
+    if (!options.tenant.empty()) {
+        require_tenants();
     }
     const std::string home_keys = queue_keys(home);
     const Slot slot = cluster_slot(home_keys);

@@ -26,6 +26,10 @@ public:
     [[nodiscard]] std::string guard_key(std::string_view queue) const {
         return queue_keys(queue) + "meta:holdfast:guard";
     }
+    /// A tenant's record changes with its jobs in any queue, so in a cluster the prefix must hold the hash
+    /// tag.
+    [[nodiscard]] bool has_tenants() const { return !link.is_cluster() || !hash_tag(prefix_).empty(); }
+    void require_tenants() const;
     /// As `Store::check_placement`.
     void check_placement(const std::string& home, const std::string& queue, const JobOptions& options) const;
 
@@ -54,6 +58,9 @@ public:
     QueueCall(const Keyspace& keyspace, std::string_view module, Effect its_effect, std::string_view queue)
         : ScriptCall(module, its_effect, keyspace.guard_key(queue)), queue_keys(keyspace.queue_keys(queue)) {
         request["queue"] = queue_keys;
+        if (!keyspace.has_tenants()) {
+            request["no_tenants"] = true;
+        }
         keyspace.set_test_time(*this);
     }
 

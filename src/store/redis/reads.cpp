@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "core/text.hpp"
+#include "jobs/options_json.hpp"
 
 namespace holdfast::detail::redis {
 namespace {
@@ -16,27 +17,24 @@ constexpr std::size_t jobs_per_read = 200;
 
 void ask_for_fields(QueueCall& call, bool brief) {
     boost::json::array& fields = call.request["fields"].emplace_array();
-    fields = {"name",      "failedReason", "atm",        "stc",      "hf:output",
-              "timestamp", "processedOn",  "finishedOn", "parentKey"};
+    fields = {"name",      "failedReason", "atm",        "stc",       "hf:output",
+              "timestamp", "processedOn",  "finishedOn", "parentKey", "opts"};
     if (!brief) {
-        fields.insert(fields.end(), {"data", "opts", "returnvalue", "hf:checkpoint", "progress"});
+        fields.insert(fields.end(), {"data", "returnvalue", "hf:checkpoint", "progress"});
     }
 }
 
 JobRecord read_record(const Keyspace& keyspace, const Value& entry) {
     const Value fields = entry[4];
-    const auto time = [](const Value& value) {
-        return value.is_nil() ? std::nullopt : std::optional(WallTime{Duration{value.number()}});
-    };
     JobRecord job{.id = std::string(entry[0].text()),
                   .name = std::string(fields[0].text()),
                   .state = parse_job_state(entry[1].text()).value_or(JobState::waiting),
                   .attempts_made = fields[2].count<std::uint32_t>(),
                   .crashes = fields[3].count<std::uint32_t>(),
                   .output_pieces = fields[4].count<std::uint64_t>(),
-                  .created_at = time(fields[5]).value_or(WallTime{}),
-                  .started_at = time(fields[6]),
-                  .finished_at = time(fields[7]),
+                  .created_at = fields[5].optional_time().value_or(WallTime{}),
+                  .started_at = fields[6].optional_time(),
+                  .finished_at = fields[7].optional_time(),
                   .position = std::string(entry[3].text())};
     // BullMQ leaves the last failure on a job that then completes.
     job.error = job.state == JobState::completed ? std::nullopt : fields[1].optional_text();
@@ -46,9 +44,12 @@ JobRecord read_record(const Keyspace& keyspace, const Value& entry) {
     if (!fields[8].is_nil()) {
         job.parent = keyspace.job_at(fields[8].text());
     }
-    if (fields.size() > 9) {
-        job.data = fields[9].text();
-        job.options = fields[10].optional_text().value_or("{}");
+    if (const std::string_view options = fields[9].text(); options.find(R"("tenant")") != std::string::npos) {
+        job.tenant = decode_options(options).value_or(JobOptions{}).tenant;
+    }
+    if (fields.size() > 10) {
+        job.data = fields[10].text();
+        job.options = fields[9].optional_text().value_or("{}");
         job.result = fields[11].optional_text();
         job.checkpoint = fields[12].optional_text();
         job.progress = fields[13].optional_text();
@@ -59,10 +60,15 @@ JobRecord read_record(const Keyspace& keyspace, const Value& entry) {
 /// A position is "PART INDEX SCORE ID".
 void ask_for_page(QueueCall& call, const JobQuery& query, std::string_view after, std::size_t limit) {
     boost::json::array& parts = call.request["parts"].emplace_array();
-    if (query.state == JobState::waiting) {
+    if (query.state != JobState::waiting) {
+        parts.emplace_back(to_string(query.state));
+    } else if (query.tenant.empty()) {
         parts = {"paused", "wait", "prioritized"};
     } else {
-        parts.emplace_back(to_string(query.state));
+        parts.emplace_back("prioritized");
+    }
+    if (!query.tenant.empty()) {
+        call.request["tenant"] = query.tenant;
     }
     if (query.reverse) {
         std::ranges::reverse(parts);
@@ -122,7 +128,8 @@ QueueStatus read_status(Keyspace& keyspace, const std::string& queue) {
         .scheduled = reply[6].count<std::uint64_t>(),
         .paused = reply[7].number() == 1,
         .concurrency = reply[8].count<std::uint32_t>(),
-        .rate = {.max = reply[9].count<std::uint32_t>(), .window = Duration{reply[10].number()}}};
+        .rate = {.max = reply[9].count<std::uint32_t>(), .window = Duration{reply[10].number()}},
+        .probing = reply[11].number() == 1};
     for (std::size_t index = 0; std::uint64_t& count : status.counts) {
         count = reply[index++].count<std::uint64_t>();
     }
@@ -150,14 +157,21 @@ std::vector<std::optional<JobRecord>> get_jobs(Keyspace& keyspace, const std::st
 
 std::vector<JobRecord> list_jobs(Keyspace& keyspace, const std::string& queue, const JobQuery& query) {
     std::vector<JobRecord> jobs;
+    std::string after = query.after;
+    bool skipping = false;
     for (bool full = true; full && jobs.size() < query.limit;) {
-        const std::size_t limit = std::min(query.limit - jobs.size(), jobs_per_read);
+        const std::size_t limit =
+            skipping ? jobs_per_read : std::min(query.limit - jobs.size(), jobs_per_read);
         QueueCall call(keyspace, "read_jobs", Effect::reads, queue);
         ask_for_fields(call, query.brief);
-        ask_for_page(call, query, jobs.empty() ? query.after : jobs.back().position, limit);
+        ask_for_page(call, query, after, limit);
         const Reply reply = keyspace.link.run(call);
-        for (std::size_t index = 0; index < reply.size(); ++index) {
-            jobs.push_back(read_record(keyspace, reply[index]));
+        for (std::size_t index = 0; index < reply.size() && jobs.size() < query.limit; ++index) {
+            skipping = reply[index][1].is_nil();
+            if (!skipping) {
+                jobs.push_back(read_record(keyspace, reply[index]));
+            }
+            after = reply[index][3].text();
         }
         full = reply.size() == limit;
     }

@@ -12,28 +12,11 @@ namespace {
 
 namespace json = boost::json;
 
-json::object& new_entry(json::object& owner, std::string_view name) {
-    return ScriptCall::list(owner, name).emplace_back(nullptr).emplace_object();
-}
-
-/// In Lua a missing member is false, and a zero is not.
-template <class T>
-void put_if(json::object& object, std::string_view name, const T& value) {
-    if (value != T{}) {
-        object[name] = value;
-    }
-}
-
-template <class T>
-void put_if(json::object& object, std::string_view name, const std::optional<T>& value) {
-    if (value) {
-        object[name] = *value;
-    }
-}
-
 bool alike(const NewJob& left, const NewJob& right) {
-    return left.spec.opts.id.empty() && left.options == right.options && left.spec.name == right.spec.name &&
-           left.queue == right.queue && left.parent == right.parent;
+    // A tenant's single job may be refused without its neighbours.
+    const bool refusable = left.single && !left.spec.opts.tenant.empty();
+    return !refusable && left.spec.opts.id.empty() && left.options == right.options &&
+           left.spec.name == right.spec.name && left.queue == right.queue && left.parent == right.parent;
 }
 
 void describe_parent(const Keyspace& keyspace, json::object& spec, const NewJob& job) {
@@ -59,6 +42,10 @@ void describe_job(const Keyspace& keyspace, json::object& spec, const NewJob& jo
     put_if(spec, "priority", options.priority);
     put_if(spec, "lifo", options.lifo);
     put_if(spec, "opens", job.opens);
+    if (!options.tenant.empty()) {
+        spec["tenant"] = options.tenant;
+        put_if(spec, "single", job.single);
+    }
     if (job.parent) {
         describe_parent(keyspace, spec, job);
     }
@@ -178,20 +165,37 @@ void put_writes(const Keyspace& keyspace, ScriptCall& call, const std::string& c
         const std::size_t at = call.add_text(lease.id);
         call.add_text(text);
         if (leader && !leader->changes && !write.changes && shape == leader_shape &&
-            lease.token == leader->lease.token && lease.queue == leader->lease.queue &&
-            lease.handle == leader->lease.handle) {
+            write.holdup == leader->holdup && lease.token == leader->lease.token &&
+            lease.queue == leader->lease.queue && lease.handle == leader->lease.handle) {
             ++*count;
             continue;
         }
         json::object& group = new_entry(call.request, "writes");
         describe_group(group, client, lease, shape);
         group["at"] = at;
+        if (const auto& holdup = write.holdup) {
+            group["holdup"] = holdup->cause == Holdup::Cause::breaker ? "breaker" : "cooldown";
+            group["wait"] = holdup->wait.count();
+        }
         if (write.changes) {
             describe_changes(keyspace, call, group["changes"].emplace_object(), *write.changes);
         }
         count = &(group["count"].emplace_int64() = 1);
         leader = &write;
         leader_shape = shape;
+    }
+}
+
+void put_paces(ScriptCall& call, std::span<const PaceWrite> paces) {
+    for (const PaceWrite& write : paces) {
+        json::object& out = new_entry(call.request, "paces");
+        out["tenant"] = write.tenant;
+        out["read_memo"] = write.read_memo;
+        put_if(out, "limit", write.pace.limit);
+        put_if(out, "memo", write.pace.memo);
+        if (write.pace.review_at) {
+            out["review_at"] = write.pace.review_at->time_since_epoch().count();
+        }
     }
 }
 

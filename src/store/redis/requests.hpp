@@ -13,6 +13,7 @@ std::vector<std::size_t> put_jobs(const Keyspace& keyspace, ScriptCall& call, bo
 
 void put_writes(const Keyspace& keyspace, ScriptCall& call, const std::string& client,
                 std::span<const JobWrite> writes);
+void put_paces(ScriptCall& call, std::span<const PaceWrite> paces);
 void put_renewals(ScriptCall& call, const std::string& client, std::span<const Lease> leases);
 
 /// The text in a job's lock.

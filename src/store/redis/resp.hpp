@@ -46,6 +46,10 @@ public:
     [[nodiscard]] std::string_view text() const;
     [[nodiscard]] std::optional<std::string> optional_text() const;
     [[nodiscard]] std::int64_t number() const;
+    /// A number as Unix milliseconds.
+    [[nodiscard]] std::optional<WallTime> optional_time() const {
+        return is_nil() ? std::nullopt : std::optional(WallTime{Duration{number()}});
+    }
     template <class Count>
     [[nodiscard]] Count count() const {
         return static_cast<Count>(std::max<std::int64_t>(number(), 0));

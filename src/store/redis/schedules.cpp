@@ -34,16 +34,12 @@ boost::json::object rule_members(const Schedule& schedule) {
 }
 
 Schedule read_schedule(std::string id, std::int64_t due, const Value& hash) {
-    const auto date = [&](const char* name) {
-        return hash.field(name).is_nil() ? std::nullopt
-                                         : std::optional(WallTime{Duration{hash.field(name).number()}});
-    };
     return {.id = std::move(id),
             .rule = {.every = Duration{hash.field("every").number()},
                      .cron = std::string(hash.field("pattern").text()),
                      .time_zone = hash.field("tz").optional_text().value_or("UTC"),
-                     .start = date("startDate"),
-                     .end = date("endDate"),
+                     .start = hash.field("startDate").optional_time(),
+                     .end = hash.field("endDate").optional_time(),
                      .limit = hash.field("limit").count<std::uint64_t>()},
             .job = {.name = std::string(hash.field("name").text()),
                     .data = hash.field("data").optional_text().value_or("{}"),

@@ -47,4 +47,24 @@ private:
     Words texts_;
 };
 
+/// A new object at the end of the list `name`.
+inline boost::json::object& new_entry(boost::json::object& owner, std::string_view name) {
+    return ScriptCall::list(owner, name).emplace_back(nullptr).emplace_object();
+}
+
+/// In Lua a missing member is false, and a zero is not.
+template <class T>
+void put_if(boost::json::object& object, std::string_view name, const T& value) {
+    if (value != T{}) {
+        object[name] = value;
+    }
+}
+
+template <class T>
+void put_if(boost::json::object& object, std::string_view name, const std::optional<T>& value) {
+    if (value) {
+        object[name] = *value;
+    }
+}
+
 }  // namespace holdfast::detail::redis

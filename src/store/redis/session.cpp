@@ -7,6 +7,7 @@
 #include "core/text.hpp"
 #include "core/wait.hpp"
 #include "store/redis/requests.hpp"
+#include "store/redis/tenants.hpp"
 
 namespace holdfast::detail::redis {
 namespace {
@@ -123,6 +124,7 @@ void RedisSession::describe(QueueCall& call, const Exchange& request) {
             out["contact_within"] = request.contact_within->count();
         }
     }
+    put_paces(call, request.paces);
     put_writes(keyspace_, call, sequence_.client, request.writes);
     put_renewals(call, sequence_.client, request.renewals);
 }
@@ -190,6 +192,9 @@ ExchangeReply RedisSession::read_reply(const Value& reply) const {
     }
     if (!reply[7].is_nil()) {
         read.wants_idle_worker = reply[7].count<std::size_t>();
+    }
+    for (std::size_t index = 0; !reply[8].is_nil() && index < reply[8].size(); ++index) {
+        read.reports.push_back(read_pace_report(reply[8][index]));
     }
     return read;
 }

@@ -6,6 +6,7 @@
 #include "core/catching.hpp"
 #include "core/text.hpp"
 #include "core/try.hpp"
+#include "jobs/tenant_limits.hpp"
 #include "store/redis/attendance.hpp"
 #include "store/redis/diagnosis.hpp"
 #include "store/redis/events.hpp"
@@ -13,6 +14,7 @@
 #include "store/redis/requests.hpp"
 #include "store/redis/schedules.hpp"
 #include "store/redis/session.hpp"
+#include "store/redis/tenants.hpp"
 
 namespace holdfast::detail::redis {
 namespace {
@@ -21,7 +23,15 @@ std::vector<std::string> add_jobs(Keyspace& keyspace, std::span<const NewJob> jo
                                   std::optional<SteadyTime> deadline) {
     QueueCall call(keyspace, "add", Effect::grows, jobs.front().queue);
     const auto counts = put_jobs(keyspace, call, call.request, "jobs", jobs);
+    if (std::ranges::any_of(jobs, [](const NewJob& job) { return !job.spec.opts.tenant.empty(); })) {
+        call.request["has_tenants"] = true;
+    }
     const Reply reply = keyspace.link.run_once(call, call.queue_keys, deadline);
+    if (!reply.is_list() && reply.number() == 0) {
+        const auto cooldown = split(reply.text(), ' ').front();
+        throw BadResult(backlog_error(reply.text().substr(cooldown.size() + 1),
+                                      Duration{parse_number<std::int64_t>(cooldown).value_or(0)}));
+    }
     if (!reply.is_list()) {
         // Each child has an id, and so an entry of its own.
         throw BadResult(child_taken_error(jobs[std::min(reply.count<std::size_t>(), jobs.size()) - 1]));
@@ -180,6 +190,23 @@ public:
 
     Result<bool> write_schedule(const std::string& queue, const ScheduleWrite& write) override {
         return catching([&] { return redis::write_schedule(keyspace_, queue, write); });
+    }
+
+    Result<QueueTotals> totals(const std::string& queue) override {
+        return catching([&] {
+            const Reply counts = keyspace_.run_on_key(
+                {"HMGET", keyspace_.queue_keys(queue) + "meta", "hf:completed", "hf:failed"});
+            return QueueTotals{.completed = counts[0].count<std::uint64_t>(),
+                               .failed = counts[1].count<std::uint64_t>()};
+        });
+    }
+
+    Result<std::vector<TenantRecord>> tenants(const std::string& first, std::size_t limit) override {
+        return catching([&] { return read_tenants(keyspace_, first, limit); });
+    }
+
+    Result<> change_tenants(std::span<const TenantChange> changes) override {
+        return catching([&] { redis::change_tenants(keyspace_, changes); });
     }
 
     Result<Cursor> cursor(const Partition& partition) override {

@@ -7,6 +7,7 @@
 #include "jobs/store.hpp"
 #include "store/sqlite/attachments.hpp"
 #include "store/sqlite/cursors.hpp"
+#include "store/sqlite/lanes.hpp"
 #include "store/sqlite/lifecycle.hpp"
 
 namespace holdfast::detail::sqlite {
@@ -37,6 +38,7 @@ std::uint64_t allowance(const Transaction& tx, QueueRow& queue, std::uint64_t wa
     const QueueStatus& status = queue.status;
     const auto room = [](std::uint64_t limit, std::uint64_t used) { return limit - std::min(limit, used); };
     wanted = status.paused ? 0 : std::min(wanted, queue.count(JobState::waiting));
+    wanted = queue.probing.allow(wanted, tx.now);
     if (status.concurrency > 0) {
         wanted = std::min(wanted, room(status.concurrency, queue.count(JobState::active)));
     }
@@ -52,47 +54,100 @@ std::uint64_t allowance(const Transaction& tx, QueueRow& queue, std::uint64_t wa
     return wanted;
 }
 
-/// What must be done for a claim once the scan has ended.
-struct Chosen {
-    std::optional<Partition> partition;
-    bool has_output = false;
-};
+/// Makes the jobs of one queue a claimant's.
+class Taker {
+public:
+    Taker(Transaction& tx, QueueRow& queue, std::size_t index, const Claimant& claimant, bool idle,
+          ExchangeReply& reply)
+        : tx_(tx), queue_(queue), index_(index), claimant_(claimant), idle_(idle), reply_(reply) {}
 
-std::vector<Chosen> choose(Transaction& tx, const QueueRow& queue, std::size_t index,
-                           const Claimant& claimant, std::uint64_t wanted, bool idle, ExchangeReply& reply) {
-    std::vector<Chosen> chosen;
-    Rows rows = tx.db.query(
-        "SELECT crashes, doom, key, custom_id, name, options, data, attempts, earlier_attempts, "
-        "postponements,"
-        " checkpoint, schedule, output_pieces, cursor_space, cursor_key"
-        " FROM states JOIN jobs USING (key) WHERE list BETWEEN ? AND ? ORDER BY list, rank",
-        list_of(queue.id, JobState::waiting), last_list_of(queue.id, JobState::waiting));
-    for (std::size_t bytes = 0; chosen.size() < wanted && !reply.more && rows.next();) {
-        Claim next{.lease = {.queue = index, .token = claimant.token}};
-        std::uint32_t crashes = 0;
-        rows.read(crashes, next.doom);
-        next.alone = !next.doom && crashes >= claimant.options.alone_after_crashes.value_or(-1U);
-        if (next.alone && !(idle && reply.claims.empty())) {
-            reply.wants_idle_worker = index;
-            break;
+    /// As TakeFromLane.
+    Taken take(TenantId tenant, const Share& share) {
+        const std::size_t first = reply_.claims.size();
+        const Taken taken = choose(tenant, share);
+        for (std::size_t offset = 0; offset < taken.jobs; ++offset) {
+            activate(reply_.claims[first + offset], chosen_[offset]);
         }
+        queue_.count(JobState::waiting) -= taken.jobs;
+        queue_.count(JobState::active) += taken.jobs;
+        return taken;
+    }
+
+private:
+    /// What must be done for a claim once the scan has ended.
+    struct Chosen {
         Partition partition;
-        Chosen& extra = chosen.emplace_back();
-        rows.read(next.lease.handle, next.lease.id, next.name, next.options, next.data, next.attempts_made,
-                  next.earlier_attempts, next.postponements, next.checkpoint, next.schedule, extra.has_output,
-                  partition.space, partition.key);
-        complete_id(next.lease.id, next.lease.handle);
-        if (!partition.space.empty()) {
-            extra.partition = std::move(partition);
+        bool has_output = false;
+    };
+
+    Rows waiting_jobs(TenantId tenant) {
+        static const std::string select =
+            "SELECT priority, crashes, doom, key, custom_id, name, options, data, attempts, earlier_attempts,"
+            " postponements, checkpoint, schedule, output_pieces, cursor_space, cursor_key"
+            " FROM states JOIN jobs USING (key) WHERE list BETWEEN ? AND ?";
+        static const std::string of_none = select + " ORDER BY list, rank";
+        static const std::string of_tenant = select + " AND states.tenant = ? ORDER BY list, rank";
+        const List split = list_of(queue_.id, JobState::waiting, tenant_bit);
+        return tenant == 0 ? tx_.db.query(of_none.c_str(), list_of(queue_.id, JobState::waiting), split - 1)
+                           : tx_.db.query(of_tenant.c_str(), split,
+                                          last_list_of(queue_.id, JobState::waiting), tenant);
+    }
+
+    Taken choose(TenantId tenant, const Share& share) {
+        Taken taken;
+        chosen_.clear();
+        for (Rows rows = waiting_jobs(tenant); taken.jobs < share.jobs && !taken.ended && rows.next();
+             ++taken.jobs) {
+            Claim next{.lease = {.queue = index_, .token = claimant_.token, .tenant_handle = tenant}};
+            std::uint32_t priority = 0;
+            std::uint32_t crashes = 0;
+            rows.read(priority, crashes, next.doom);
+            if (taken.jobs >= share.ordinary && priority > share.urgent_priority) {
+                return {.jobs = taken.jobs, .held = true};
+            }
+            next.alone = !next.doom && crashes >= claimant_.options.alone_after_crashes.value_or(-1U);
+            if (next.alone && !(idle_ && reply_.claims.empty())) {
+                reply_.wants_idle_worker = index_;
+                return {.jobs = taken.jobs, .ended = true};
+            }
+            Chosen& extra = chosen_.emplace_back();
+            rows.read(next.lease.handle, next.lease.id, next.name, next.options, next.data,
+                      next.attempts_made, next.earlier_attempts, next.postponements, next.checkpoint,
+                      next.schedule, extra.has_output, extra.partition.space, extra.partition.key);
+            complete_id(next.lease.id, next.lease.handle);
+            bytes_ += next.data.size();
+            reply_.more = bytes_ >= bytes_per_call;
+            taken.ended = reply_.claims.emplace_back(std::move(next)).alone || reply_.more;
         }
-        bytes += next.data.size();
-        reply.more = bytes >= bytes_per_call;
-        if (reply.claims.emplace_back(std::move(next)).alone) {
-            break;
+        return taken;
+    }
+
+    void activate(Claim& next, const Chosen& extra) {
+        tx_.db.execute(
+            "UPDATE OR FAIL states SET list = ?, rank = ?, token = ?, lease_end = ?, alone = ?,"
+            " started_at = ?, output_pieces = 0 WHERE key = ?",
+            list_of(queue_.id, JobState::active), claimant_.owner, claimant_.token,
+            tx_.uptime + claimant_.options.lease, next.alone, tx_.now, next.lease.handle);
+        queue_.events.add(EventType::active, next.lease.id);
+        if (extra.has_output) {
+            delete_attachments(tx_, next.lease.handle, Attachment::output);
+        }
+        if (!extra.partition.space.empty()) {
+            Cursor cursor = read_cursor(tx_, extra.partition);
+            next.cursor = std::move(cursor.value);
+            next.cursor_version = cursor.version;
         }
     }
-    return chosen;
-}
+
+    Transaction& tx_;
+    QueueRow& queue_;
+    std::size_t index_;
+    const Claimant& claimant_;
+    bool idle_;
+    ExchangeReply& reply_;
+    std::vector<Chosen> chosen_;
+    std::size_t bytes_ = 0;
+};
 
 }  // namespace
 
@@ -142,30 +197,24 @@ void claim(Transaction& tx, QueueRow& queue, std::size_t index, const Claimant& 
     promote_due(tx, queue, reply);
     const std::uint64_t allowed = allowance(tx, queue, wanted);
     const std::size_t first = reply.claims.size();
-    const auto chosen =
-        allowed > 0 ? choose(tx, queue, index, claimant, allowed, idle, reply) : std::vector<Chosen>();
-    for (std::size_t offset = 0; offset < chosen.size(); ++offset) {
-        Claim& next = reply.claims[first + offset];
-        tx.db.execute(
-            "UPDATE OR FAIL states SET list = ?, rank = ?, token = ?, lease_end = ?, alone = ?, started_at = "
-            "?,"
-            " output_pieces = 0 WHERE key = ?",
-            list_of(queue.id, JobState::active), claimant.owner, claimant.token,
-            tx.uptime + claimant.options.lease, next.alone, tx.now, next.lease.handle);
-        queue.events.add(EventType::active, next.lease.id);
-        if (chosen[offset].has_output) {
-            delete_attachments(tx, next.lease.handle, Attachment::output);
-        }
-        if (const auto& partition = chosen[offset].partition) {
-            Cursor cursor = read_cursor(tx, *partition);
-            next.cursor = std::move(cursor.value);
-            next.cursor_version = cursor.version;
+    Taker taker(tx, queue, index, claimant, idle, reply);
+    if (allowed > 0 && !queue.has_tenants) {
+        taker.take(0, {.jobs = allowed});
+    } else if (allowed > 0) {
+        const auto take = [&taker](TenantId tenant, const Share& share) { return taker.take(tenant, share); };
+        if (const auto due = take_turns(tx, queue, allowed, take)) {
+            expect_in(reply, *due - tx.now);
         }
     }
-    queue.count(JobState::waiting) -= chosen.size();
-    queue.count(JobState::active) += chosen.size();
+    const std::size_t started = reply.claims.size() - first;
+    if (started > 0) {
+        queue.probing.start(tx.now);
+    }
+    if (queue.probing.next > tx.now) {
+        expect_in(reply, queue.probing.next - tx.now);
+    }
     if (queue.status.rate.max > 0) {
-        queue.window_count += static_cast<std::uint32_t>(chosen.size());
+        queue.window_count += static_cast<std::uint32_t>(started);
         if (queue.window_count >= queue.status.rate.max && queue.window_end > tx.now) {
             expect_in(reply, queue.window_end - tx.now);
         }

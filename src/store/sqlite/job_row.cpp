@@ -4,13 +4,24 @@
 
 namespace holdfast::detail::sqlite {
 
+void JobRow::uncount() const {
+    --queue->count(state());
+    if (tenant) {
+        tenant->leave(state());
+    }
+}
+
 void JobRow::move_to(JobState next, std::int64_t next_rank) {
     // A new job is in no list yet.
     if (list != 0) {
-        --queue->count(state());
+        uncount();
     }
     ++queue->count(next);
-    list = list_of(queue->id, next, next == JobState::waiting ? priority : 0);
+    if (tenant) {
+        ++tenant->count(next);
+    }
+    const std::uint32_t place = tenant ? tenant_bit | priority : priority;
+    list = list_of(queue->id, next, next == JobState::waiting ? place : 0);
     rank = next_rank;
     token.reset();
     alone = false;
@@ -20,6 +31,10 @@ void JobRow::enqueue(End end) {
     move_to(JobState::waiting, end == End::front ? --queue->front : ++queue->back);
     queue->events.add(EventType::waiting, id);
     queue->has_news = true;
+    if (tenant && std::exchange(tenant->joined, queue->id) != queue->id) {
+        queue->has_tenants = true;
+        queue->joining.push_back(tenant);
+    }
 }
 
 void JobRow::delay_until(WallTime due) {
@@ -44,18 +59,21 @@ std::optional<Key> find_key(Transaction& tx, const QueueRow& queue, std::string_
 
 std::optional<JobRow> load_job(Transaction& tx, QueueRow& queue, Key key) {
     JobRow job{.queue = &queue, .key = key};
+    TenantId tenant = 0;
     Rows rows = tx.db.query(
-        "SELECT custom_id, list, rank, priority, linked, open, pending_children, token, alone, attempts,"
+        "SELECT states.tenant, custom_id, list, rank, priority, linked, open, pending_children, token, "
+        "alone, attempts,"
         " earlier_attempts, crashes, postponements, output_pieces, finished_at, doom, error"
         " FROM states JOIN jobs USING (key) WHERE key = ?",
         key);
     if (queue_of(key) != queue.id ||
-        !rows.next(job.id, job.list, job.rank, job.priority, job.linked, job.open, job.pending_children,
-                   job.token, job.alone, job.attempts, job.earlier_attempts, job.crashes, job.postponements,
-                   job.output_pieces, job.finished_at, job.doom, job.error)) {
+        !rows.next(tenant, job.id, job.list, job.rank, job.priority, job.linked, job.open,
+                   job.pending_children, job.token, job.alone, job.attempts, job.earlier_attempts,
+                   job.crashes, job.postponements, job.output_pieces, job.finished_at, job.doom, job.error)) {
         return std::nullopt;
     }
     complete_id(job.id, key);
+    job.tenant = tx.tenants.find(tenant);
     return job;
 }
 

@@ -10,6 +10,7 @@ namespace holdfast::detail::sqlite {
 struct JobRow {
     QueueRow* queue = nullptr;
     Key key = 0;
+    TenantRow* tenant = nullptr;
     std::string id{};
     List list = 0;
     std::int64_t rank = 0;
@@ -34,12 +35,14 @@ struct JobRow {
     [[nodiscard]] bool awaits_children() const { return open || pending_children > 0; }
 
     enum class End { front, back };
-    /// Each of these also keeps the queue's counts, and emits the event.
+    /// Each of these also keeps the queue's and the tenant's counts, and emits the event.
     void enqueue(End end);
     void delay_until(WallTime due);
     void await_children();
     /// It emits no event.
     void move_to(JobState next, std::int64_t next_rank);
+    /// Takes it out of the counts.
+    void uncount() const;
 };
 
 [[nodiscard]] std::optional<Key> find_key(Transaction& tx, const QueueRow& queue, std::string_view id);

@@ -9,18 +9,22 @@
 namespace holdfast::detail::sqlite {
 
 using QueueId = std::int64_t;
+/// Zero stands for no tenant.
+using TenantId = std::int64_t;
 
 /// A job, or a batch of events: its queue, and then its number there. A job with no custom id has that number
 /// as its id, and so is found without an index.
 using Key = std::int64_t;
 
-/// Where a job is: its queue, its state, and then its priority if it is waiting.
+/// Where a job is: its queue, its state, and then, if it is waiting, whether it has a tenant and its
+/// priority.
 using List = std::int64_t;
 
 inline constexpr int number_bits = 44;
 inline constexpr std::int64_t last_number = (std::int64_t{1} << number_bits) - 1;
 inline constexpr QueueId last_queue = (QueueId{1} << (63 - number_bits)) - 1;
-inline constexpr int priority_bits = 21;
+inline constexpr int priority_bits = 22;
+inline constexpr std::uint32_t tenant_bit = 1U << (priority_bits - 1);
 inline constexpr int state_bits = 3;
 
 constexpr Key key_of(QueueId queue, std::int64_t number) {

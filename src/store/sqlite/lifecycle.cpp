@@ -10,6 +10,7 @@
 #include "store/sqlite/attachments.hpp"
 #include "store/sqlite/deduplication.hpp"
 #include "store/sqlite/flows.hpp"
+#include "store/sqlite/tenants.hpp"
 
 namespace holdfast::detail::sqlite {
 namespace {
@@ -26,14 +27,16 @@ void insert_rows(Transaction& tx, const NewJob& job, const JobRow& row, const st
                   part(job.parent, &JobRef::id), options.on_failure,
                   part(options.deduplication, &Deduplication::id), job.options, job.spec.data);
     tx.db.execute(
-        "INSERT OR FAIL INTO states (key, list, rank, priority, linked, open, pending_children, attempts)"
-        " VALUES (?, ?, ?, ?, ?, ?, 0, 0)",
-        row.key, row.list, row.rank, row.priority, row.linked, row.open);
+        "INSERT OR FAIL INTO states (key, list, rank, tenant, priority, linked, open, pending_children,"
+        " attempts) VALUES (?, ?, ?, ?, ?, ?, ?, 0, 0)",
+        row.key, row.list, row.rank, row.tenant ? std::optional(row.tenant->id) : std::nullopt, row.priority,
+        row.linked, row.open);
 }
 
 void end_job(Transaction& tx, JobRow& job, JobState state, std::string_view value) {
     const bool completed = state == JobState::completed;
     job.move_to(state, ++job.queue->back);
+    ++(completed ? job.queue->totals.completed : job.queue->totals.failed);
     job.finished_at = tx.now;
     job.doom.reset();
     save(tx, job);
@@ -70,6 +73,7 @@ std::string add_job(Transaction& tx, const NewJob& job, JobRow* parent, std::opt
     if (auto kept = options.deduplication ? deduplicate(tx, queue, job, row.key) : std::nullopt) {
         return *std::move(kept);
     }
+    row.tenant = options.tenant.empty() ? nullptr : &tx.tenants.find_or_create(options.tenant);
     row.priority = options.priority;
     row.linked = parent || options.deduplication;
     row.open = job.opens;
@@ -90,6 +94,13 @@ std::vector<std::string> add_jobs(Transaction& tx, std::span<const NewJob> jobs)
     std::vector<std::string> ids;
     ids.reserve(jobs.size());
     for (const NewJob& job : jobs) {
+        if (const auto refusal = quota_refusal(tx, job)) {
+            if (!job.single) {
+                throw BadResult(*refusal);
+            }
+            ids.emplace_back();
+            continue;
+        }
         if (!job.parent) {
             ids.push_back(add_job(tx, job));
             continue;
@@ -135,7 +146,7 @@ void remove_job(Transaction& tx, const JobRow& job, Removal removal) {
         tell_parent(tx, job, ChildEnd::removed, job.error.value_or(std::string(removed_reason)));
         release_deduplication(tx, job, removal == Removal::by_operator);
     }
-    --job.queue->count(job.state());
+    job.uncount();
     tx.db.execute("DELETE FROM jobs WHERE key = ?", job.key);
     tx.db.execute("DELETE FROM states WHERE key = ?", job.key);
     tx.db.execute("DELETE FROM attachments WHERE job = ?", job.key);

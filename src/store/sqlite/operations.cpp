@@ -46,6 +46,7 @@ void configure_queue(Transaction& tx, const std::string& name, const QueueSettin
     QueueStatus& status = queue.status;
     if (settings.paused) {
         status.paused = *settings.paused;
+        queue.probing = status.paused ? queue.probing : Probing{};
         queue.events.add(status.paused ? EventType::paused : EventType::resumed);
     }
     status.concurrency = settings.concurrency.value_or(status.concurrency);
@@ -86,11 +87,12 @@ bool destroy_part_of_queue(Transaction& tx, const std::string& name) {
     Key last = first;
     std::vector<Key> linked;
     {
-        Rows rows = tx.db.query("SELECT key, list, linked FROM states WHERE key BETWEEN ? AND ? LIMIT 5000",
-                                first, end);
+        Rows rows = tx.db.query(
+            "SELECT key, list, linked, tenant FROM states WHERE key BETWEEN ? AND ? LIMIT 5000", first, end);
         List list = 0;
-        for (bool is_linked = false; rows.next(last, list, is_linked);) {
-            --queue->count(state_of(list));
+        TenantId tenant = 0;
+        for (bool is_linked = false; rows.next(last, list, is_linked, tenant);) {
+            JobRow{.queue = queue, .tenant = tx.tenants.find(tenant), .list = list}.uncount();
             if (is_linked) {
                 linked.push_back(last);
             }
@@ -106,6 +108,7 @@ bool destroy_part_of_queue(Transaction& tx, const std::string& name) {
         tx.db.execute("DELETE FROM events WHERE key BETWEEN ? AND ?", first, end);
         tx.db.execute("DELETE FROM deduplications WHERE queue = ?", queue->id);
         tx.db.execute("DELETE FROM schedules WHERE queue = ?", queue->id);
+        tx.db.execute("DELETE FROM lanes WHERE queue = ?", queue->id);
         tx.db.execute("DELETE FROM queues WHERE id = ?", queue->id);
     }
     return last == first;

@@ -20,14 +20,15 @@ JobRecord read_record(Transaction& tx, Key key, bool brief) {
     // SQLite reads a large column only if it is asked for.
     Rows rows = tx.db.query(
         "SELECT custom_id, name, list, rank, error, attempts, crashes, output_pieces, created_at, started_at,"
-        " finished_at, parent_queue, parent_id, iif(?2, NULL, data), iif(?2, NULL, options), iif(?2, NULL, "
+        " finished_at, jobs.tenant, parent_queue, parent_id, iif(?2, NULL, data), iif(?2, NULL, options), "
+        "iif(?2, NULL, "
         "result),"
         " iif(?2, NULL, checkpoint), iif(?2, NULL, progress) FROM states JOIN jobs USING (key) WHERE key = "
         "?1",
         key, brief);
     if (!rows.next(job.id, job.name, list, rank, job.error, job.attempts_made, job.crashes, job.output_pieces,
-                   job.created_at, job.started_at, job.finished_at, parent.queue, parent.id, job.data,
-                   job.options, job.result, job.checkpoint, job.progress)) {
+                   job.created_at, job.started_at, job.finished_at, job.tenant, parent.queue, parent.id,
+                   job.data, job.options, job.result, job.checkpoint, job.progress)) {
         throw BadResult(Error::permanent("the store is damaged: half of a job is missing"));
     }
     complete_id(job.id, key);
@@ -67,6 +68,30 @@ Place start_of(QueueId queue, const JobQuery& query) {
     return {.list = *part(0), .rank = *part(1), .key = *part(2)};
 }
 
+/// In two parts, because SQLite would not seek by key among a million jobs that are due at the same time.
+struct PageQueries {
+    std::string same_rank;
+    std::string later_ranks;
+
+    PageQueries(bool reverse, bool by_tenant) {
+        const std::string select =
+            by_tenant
+                ? "SELECT list, rank, key FROM states INDEXED BY states_by_tenant WHERE tenant = ?1 AND "
+                : "SELECT list, rank, key FROM states WHERE ";
+        same_rank = select + (reverse ? "list = ?2 AND rank = ?3 AND key < ?4 ORDER BY key DESC"
+                                      : "list = ?2 AND rank = ?3 AND key > ?4 ORDER BY key");
+        later_ranks =
+            select + (reverse
+                          ? "(list, rank) < (?2, ?3) AND list >= ?4 ORDER BY list DESC, rank DESC, key DESC"
+                          : "(list, rank) > (?2, ?3) AND list <= ?4 ORDER BY list, rank, key");
+    }
+};
+
+const PageQueries& page_queries(bool reverse, bool by_tenant) {
+    static const std::array<PageQueries, 4> all{{{false, false}, {false, true}, {true, false}, {true, true}}};
+    return all.at((reverse ? 2U : 0U) + (by_tenant ? 1U : 0U));
+}
+
 }  // namespace
 
 std::vector<std::optional<JobRecord>> get_jobs(Transaction& tx, const std::string& name,
@@ -83,7 +108,8 @@ std::vector<std::optional<JobRecord>> get_jobs(Transaction& tx, const std::strin
 std::vector<JobRecord> list_jobs(Transaction& tx, const std::string& name, const JobQuery& query) {
     std::vector<JobRecord> jobs;
     const QueueRow* queue = tx.find_queue(name);
-    if (!queue) {
+    const TenantRow* tenant = query.tenant.empty() ? nullptr : tx.tenants.find(query.tenant);
+    if (!queue || (!tenant && !query.tenant.empty())) {
         return jobs;
     }
     const Place start = start_of(queue->id, query);
@@ -96,24 +122,11 @@ std::vector<JobRecord> list_jobs(Transaction& tx, const std::string& name, const
             bytes += job.data.size() + (job.result ? job.result->size() : 0);
         }
     };
-    // In two parts, because SQLite would not seek by key among a million jobs that are due at the same time.
-    if (query.reverse) {
-        take(tx.db.query(
-            "SELECT list, rank, key FROM states WHERE list = ? AND rank = ? AND key < ? ORDER BY key DESC",
-            start.list, start.rank, start.key));
-        take(
-            tx.db.query("SELECT list, rank, key FROM states WHERE (list, rank) < (?, ?) AND list >= ?"
-                        " ORDER BY list DESC, rank DESC, key DESC",
-                        start.list, start.rank, list_of(queue->id, query.state)));
-    } else {
-        take(tx.db.query(
-            "SELECT list, rank, key FROM states WHERE list = ? AND rank = ? AND key > ? ORDER BY key",
-            start.list, start.rank, start.key));
-        take(
-            tx.db.query("SELECT list, rank, key FROM states WHERE (list, rank) > (?, ?) AND list <= ?"
-                        " ORDER BY list, rank, key",
-                        start.list, start.rank, last_list_of(queue->id, query.state)));
-    }
+    const PageQueries& sql = page_queries(query.reverse, tenant != nullptr);
+    const TenantId owner = tenant ? tenant->id : 0;
+    take(tx.db.query(sql.same_rank.c_str(), owner, start.list, start.rank, start.key));
+    take(tx.db.query(sql.later_ranks.c_str(), owner, start.list, start.rank,
+                     query.reverse ? list_of(queue->id, query.state) : last_list_of(queue->id, query.state)));
     return jobs;
 }
 

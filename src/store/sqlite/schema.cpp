@@ -18,6 +18,8 @@ CREATE TABLE queues (
     paused INT, concurrency INT, rate_max INT, rate_window INT, window_end INT, window_count INT,
     last_job INT, front INT, back INT, dooms INT, event_batches INT, event_count INT,
     waiting INT, active INT, delayed INT, waiting_children INT, completed INT, failed INT,
+    total_completed INT, total_failed INT, has_tenants INT, turn INT, served INT,
+    probes_from INT, next_probe INT, probe_wait INT,
     UNIQUE (prefix, name));
 
 -- What was added. It is apart from what changes, so that a claim does not write the payload again.
@@ -29,11 +31,26 @@ CREATE UNIQUE INDEX jobs_by_custom_id ON jobs (key >> 44, custom_id) WHERE custo
 
 -- `rank` orders a list: by the owner if active, by the due time if delayed, and otherwise by arrival.
 CREATE TABLE states (
-    key INTEGER PRIMARY KEY, list INT, rank INT, priority INT, linked INT, open INT, pending_children INT,
+    key INTEGER PRIMARY KEY, list INT, rank INT, tenant INT, priority INT, linked INT, open INT, pending_children INT,
     token INT, lease_end INT, alone INT, attempts INT, earlier_attempts INT, crashes INT, postponements INT,
     output_pieces INT, started_at INT, finished_at INT, doom TEXT, error TEXT, checkpoint TEXT, progress TEXT,
     result TEXT);
 CREATE INDEX states_by_list ON states (list, rank);
+CREATE INDEX states_by_tenant ON states (tenant, list, rank) WHERE tenant IS NOT NULL;
+
+-- A tenant is in three parts, so that what each of its jobs changes is small. tenant_rows.hpp has the meanings.
+CREATE TABLE tenant_names (id INTEGER PRIMARY KEY, prefix TEXT, name TEXT, UNIQUE (prefix, name));
+CREATE TABLE tenants (
+    id INTEGER PRIMARY KEY, backlog INT, active INT, finished INT, full_at INT, window_at INT, started INT,
+    started_before INT, has_state INT);
+CREATE TABLE tenant_states (
+    id INTEGER PRIMARY KEY, settings TEXT, paused INT, pinned INT, cooldown_until INT, probes_from INT,
+    next_probe INT, probe_wait INT, adapted INT, review_at INT, memo TEXT, is_full INT, forget_at INT);
+CREATE INDEX tenants_to_forget ON tenant_states (forget_at) WHERE forget_at IS NOT NULL;
+
+-- The tenants that may have jobs waiting in a queue. See lanes.hpp.
+CREATE TABLE lanes (
+    queue INT, wake_at INT, tenant INT, PRIMARY KEY (queue, wake_at, tenant), UNIQUE (tenant, queue)) WITHOUT ROWID;
 
 -- Log lines, failures and output.
 CREATE TABLE attachments (job INT, kind INT, number INT, bytes BLOB, UNIQUE (job, kind, number));

@@ -1,5 +1,8 @@
 #include "store/sqlite/session.hpp"
 
+#include <algorithm>
+
+#include "store/sqlite/tenants.hpp"
 #include "store/sqlite/writes.hpp"
 
 namespace holdfast::detail::sqlite {
@@ -60,6 +63,14 @@ Result<ExchangeReply> SqliteSession::exchange(const Exchange& request) {
 std::size_t SqliteSession::write(Transaction& tx, const Queues& queues, const Claimant& claimant,
                                  const Exchange& request, ExchangeReply& reply) {
     std::size_t held = request.held;
+    for (const PaceWrite& pace : request.paces) {
+        write_pace(tx, pace);
+    }
+    if (!request.writes.empty()) {
+        const auto tenant_of = [](const JobWrite& write) { return write.lease.tenant_handle; };
+        const auto [first, last] = std::ranges::minmax_element(request.writes, {}, tenant_of);
+        tx.tenants.read_ahead(tenant_of(*first), tenant_of(*last), request.writes.size());
+    }
     JobWriter writer(tx, claimant.owner);
     reply.writes.reserve(request.writes.size());
     for (const JobWrite& write : request.writes) {
@@ -71,6 +82,7 @@ std::size_t SqliteSession::write(Transaction& tx, const Queues& queues, const Cl
         }
     }
     writer.finish();
+    reply.reports = writer.take_reports();
     return held;
 }
 

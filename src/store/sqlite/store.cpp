@@ -9,6 +9,7 @@
 #include "store/sqlite/reads.hpp"
 #include "store/sqlite/schedules.hpp"
 #include "store/sqlite/session.hpp"
+#include "store/sqlite/tenants.hpp"
 
 namespace holdfast::detail::sqlite {
 namespace {
@@ -50,7 +51,15 @@ public:
             QueueStatus found = queue ? queue->status : QueueStatus{};
             found.scheduled =
                 queue && found.count(JobState::delayed) > 0 ? count_delayed_turns(tx, *queue) : 0;
+            found.probing = queue && queue->probing.from;
             return found;
+        });
+    }
+
+    Result<QueueTotals> totals(const std::string& name) override {
+        return file_.read([&](Transaction& tx) {
+            const QueueRow* queue = tx.find_queue(name);
+            return queue ? queue->totals : QueueTotals{};
         });
     }
 
@@ -144,6 +153,18 @@ public:
 
     Result<bool> write_schedule(const std::string& queue, const ScheduleWrite& write) override {
         return file_.write([&](Transaction& tx) { return sqlite::write_schedule(tx, queue, write); });
+    }
+
+    Result<std::vector<TenantRecord>> tenants(const std::string& first, std::size_t limit) override {
+        return file_.read([&](Transaction& tx) { return read_tenants(tx, first, limit); });
+    }
+
+    Result<> change_tenants(std::span<const TenantChange> changes) override {
+        return change([&](Transaction& tx) {
+            for (const TenantChange& one : changes) {
+                change_tenant(tx, one);
+            }
+        });
     }
 
     Result<Cursor> cursor(const Partition& partition) override {

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "store/sqlite/lanes.hpp"
+
 namespace holdfast::detail::sqlite {
 
 Transaction::Transaction(Database& database, Scope::Kind kind, const std::string& key_prefix,
@@ -19,7 +21,8 @@ QueueRow* Transaction::find_queue(const std::string& name) {
     Rows rows = db.query(
         "SELECT id, paused, concurrency, rate_max, rate_window, window_end, window_count, last_job, front, "
         "back, dooms,"
-        " event_batches, event_count, waiting, active, delayed, waiting_children, completed, failed"
+        " event_batches, event_count, total_completed, total_failed, has_tenants, turn, served, probes_from,"
+        " next_probe, probe_wait, waiting, active, delayed, waiting_children, completed, failed"
         " FROM queues WHERE prefix = ? AND name = ?",
         prefix, name);
     if (!rows.next()) {
@@ -29,7 +32,9 @@ QueueRow* Transaction::find_queue(const std::string& name) {
     QueueStatus& status = queue.status;
     rows.read(queue.id, status.paused, status.concurrency, status.rate.max, status.rate.window,
               queue.window_end, queue.window_count, queue.last_job, queue.front, queue.back, queue.dooms,
-              queue.event_batches, queue.event_count);
+              queue.event_batches, queue.event_count, queue.totals.completed, queue.totals.failed,
+              queue.has_tenants, queue.turn, queue.served, queue.probing.from, queue.probing.next,
+              queue.probing.wait);
     for (std::uint64_t& count : status.counts) {
         rows.read(count);
     }
@@ -58,7 +63,9 @@ QueueRow& Transaction::find_or_create_queue(const std::string& name) {
 
 Peers::Channels Transaction::commit() {
     Peers::Channels channels = 0;
+    wake_freed_lanes(*this);
     for (auto& [name, queue] : queues_) {
+        join_lanes(*this, queue);
         if (queue.events.size() > 0) {
             queue.events.store(db, key_of(queue.id, ++queue.event_batches), queue.event_count);
             queue.event_count += queue.events.size();
@@ -76,13 +83,19 @@ Peers::Channels Transaction::commit() {
                 "UPDATE queues SET (paused, concurrency, rate_max, rate_window, window_end, window_count, "
                 "last_job,"
                 " front, back, dooms, event_batches, event_count, waiting, active, delayed, waiting_children,"
-                " completed, failed) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
+                " completed, failed, total_completed, total_failed, has_tenants, turn, served, probes_from,"
+                " next_probe, probe_wait)"
+                " = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id "
+                "= ?",
                 status.paused, status.concurrency, status.rate.max, status.rate.window, queue.window_end,
                 queue.window_count, queue.last_job, queue.front, queue.back, queue.dooms, queue.event_batches,
                 queue.event_count, status.counts[0], status.counts[1], status.counts[2], status.counts[3],
-                status.counts[4], status.counts[5], queue.id);
+                status.counts[4], status.counts[5], queue.totals.completed, queue.totals.failed,
+                queue.has_tenants, queue.turn, queue.served, queue.probing.from, queue.probing.next,
+                queue.probing.wait, queue.id);
         }
     }
+    tenants.write_back(now);
     scope_.commit();
     return channels;
 }

@@ -2,10 +2,12 @@
 
 #include <map>
 
+#include "jobs/store.hpp"
 #include "store/sqlite/database.hpp"
 #include "store/sqlite/event_log.hpp"
 #include "store/sqlite/keys.hpp"
 #include "store/sqlite/peers.hpp"
+#include "store/sqlite/tenant_rows.hpp"
 
 namespace holdfast::detail::sqlite {
 
@@ -22,6 +24,14 @@ struct QueueFields {
     std::int64_t dooms = 0;
     std::int64_t event_batches = 0;
     std::int64_t event_count = 0;
+    QueueTotals totals;
+    /// It has had a tenant's job, so it is claimed from by turns.
+    bool has_tenants = false;
+    /// The lane whose turn is next, or one before it, and how many jobs it has had in a turn that was cut
+    /// short.
+    TenantId turn = 0;
+    std::uint64_t served = 0;
+    Probing probing;
 
     bool operator==(const QueueFields&) const = default;
 };
@@ -33,6 +43,8 @@ struct QueueRow : QueueFields {
     EventBatch events;
     /// Its workers should look again.
     bool has_news = false;
+    /// The tenants whose lanes are to join the next round.
+    std::vector<TenantRow*> joining;
     QueueFields stored;
 
     [[nodiscard]] std::uint64_t& count(JobState state) {
@@ -54,6 +66,7 @@ public:
 
     Database& db;
     const std::string& prefix;
+    TenantRows tenants{db, prefix};
 
 private:
     Scope scope_;

@@ -9,6 +9,7 @@
 #include "store/sqlite/cursors.hpp"
 #include "store/sqlite/flows.hpp"
 #include "store/sqlite/lifecycle.hpp"
+#include "store/sqlite/tenants.hpp"
 
 namespace holdfast::detail::sqlite {
 namespace {
@@ -23,6 +24,24 @@ void tighten(std::optional<T>& limit, const std::optional<T>& other) {
 }  // namespace
 
 WriteStatus JobWriter::apply(QueueRow& queue, const JobWrite& write) {
+    // Retention may remove the job as it ends.
+    const auto started = start_if_it_matters(tx_, queue, write);
+    const WriteStatus status = apply_to_job(queue, write);
+    if (started && status == WriteStatus::applied) {
+        apply_holdups(tx_, queue, write, *started, reports_);
+    }
+    return status;
+}
+
+std::vector<PaceReport> JobWriter::take_reports() {
+    std::vector<PaceReport> reports;
+    for (auto& [tenant, report] : std::exchange(reports_, {})) {
+        reports.push_back(std::move(report));
+    }
+    return reports;
+}
+
+WriteStatus JobWriter::apply_to_job(QueueRow& queue, const JobWrite& write) {
     if (complete_quickly(queue, write)) {
         return WriteStatus::applied;
     }
@@ -57,6 +76,11 @@ bool JobWriter::complete_quickly(QueueRow& queue, const JobWrite& write) {
     ++queue.back;
     --queue.count(JobState::active);
     ++queue.count(JobState::completed);
+    ++queue.totals.completed;
+    if (TenantRow* tenant = tx_.tenants.find(write.lease.tenant_handle)) {
+        tenant->leave(JobState::active);
+        ++tenant->finished;
+    }
     queue.events.add(EventType::completed, write.lease.id, complete->result);
     ended(queue, write.lease.handle, JobState::completed, complete->keep);
     return true;

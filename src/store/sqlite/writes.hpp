@@ -13,8 +13,10 @@ public:
     [[nodiscard]] WriteStatus apply(QueueRow& queue, const JobWrite& write);
     /// Does what is done once for all jobs that ended: retention, and the `drained` event.
     void finish();
+    [[nodiscard]] std::vector<PaceReport> take_reports();
 
 private:
+    [[nodiscard]] WriteStatus apply_to_job(QueueRow& queue, const JobWrite& write);
     [[nodiscard]] bool complete_quickly(QueueRow& queue, const JobWrite& write);
     [[nodiscard]] WriteStatus check(const JobRow& job, const JobWrite& write);
     void change(JobRow& job, const Changes& changes);
@@ -25,6 +27,7 @@ private:
     std::int64_t owner_;
     /// The strictest retention of the jobs that ended in each list.
     std::map<std::pair<QueueRow*, JobState>, Retention> ended_;
+    std::map<TenantId, PaceReport> reports_;
 };
 
 }  // namespace holdfast::detail::sqlite

@@ -1,5 +1,5 @@
--- Adds jobs. It returns what `adding.add` does for each spec; or, having changed nothing, only the number of the
--- spec whose child has another parent.
+-- Adds jobs. It returns what `adding.add` does for each spec, where an empty id is a refusal. Or, having added nothing,
+-- it returns the number of the spec whose child has another parent, or "COOLDOWN TENANT" for one over its quota.
 
 local adding = require("adding")
 local base = require("base")
@@ -12,6 +12,13 @@ local function add()
       return number
     end
   end
+  if base.request.has_tenants then
+    local tenant, cooldown = require("quota").check(specs)
+    if tenant then
+      lists.close_all()
+      return base.text(cooldown) .. " " .. tenant
+    end
+  end
   for number, spec in ipairs(specs) do
     local flows = spec.parent and require("flows")
     local parent = flows and flows.parent_of(spec.parent)
@@ -20,7 +27,9 @@ local function add()
       parent.is_new = open[parent.key] and redis.call("EXISTS", parent.key .. ":processed",
           parent.key .. ":failed", parent.key .. ":unsuccessful") == 0
     end
-    if parent and not open[parent.key] then
+    if spec.refused then
+      added[number] = {""}
+    elseif parent and not open[parent.key] then
       added[number] = {spec.id}
     else
       added[number] = adding.add(spec)

@@ -21,7 +21,13 @@ function adding.store(queue, spec, id, data)
       fields[#fields + 1] = field
       fields[#fields + 1] = value
     end
-    spec.fields = fields
+    spec.fields, spec.tenant = fields, spec.tenant or base.tenant_in(spec.opts)
+    if spec.tenant then
+      require("filing").begin(queue)
+    end
+  end
+  if queue.owners then
+    queue.owners[id] = spec.tenant
   end
   call("HSET", key, "data", data, unpack(spec.fields))
   call("XADD", queue.events, "*", "event", "added", "jobId", id, "name", spec.name)

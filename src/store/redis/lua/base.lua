@@ -35,6 +35,12 @@ function base.decode(json)
   return valid and type(value) == "table" and value or {}
 end
 
+-- The tenant that a job's options name, or false. In a cluster whose prefix has no hash tag, none has one.
+function base.tenant_in(options)
+  local name = options and string.find(options, '"tenant"', 1, true) and base.decode(options).tenant
+  return type(name) == "string" and #name > 0 and #name <= 1024 and not base.request.no_tenants and name
+end
+
 -- A cursor is a field of its namespace's hash: "VERSION:VALUE", or only the version after a reset. Returns the
 -- version and the value, or nil if the hash is out of this script's reach.
 function base.read_cursor(space, key)

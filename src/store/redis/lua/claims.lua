@@ -24,6 +24,7 @@ local function promote_due(queue, outcome)
       local priority = call("HGET", queue.prefix .. id, "priority")
       if priority or call("EXISTS", queue.prefix .. id) == 1 then
         call("HSET", queue.prefix .. id, "delay", "0")
+        lists.unfile(queue, id, "delayed")
         lists.enqueue(queue, id, tonumber(priority) or 0, false, "delayed")
       end
     end
@@ -44,7 +45,7 @@ local function allowance(queue)
   if queue.rate_max then
     allowed = math.min(allowed, queue.rate_max - (tonumber(call("GET", queue.prefix .. "limiter")) or 0))
   end
-  return allowed
+  return queue.probing and math.min(allowed, require("probing").room(queue.probing)) or allowed
 end
 
 local function count_against_rate(queue, started, outcome)
@@ -53,6 +54,16 @@ local function count_against_rate(queue, started, outcome)
   call("PEXPIRE", limiter, queue.rate_window, "NX")
   if count > 0 and count >= queue.rate_max then
     expect_in(outcome, call("PTTL", limiter))
+  end
+end
+
+local function count_probe(queue, started, outcome)
+  if started > 0 then
+    require("probing").start(queue.probing)
+    require("probing").save(queue)
+  end
+  if queue.probing.next > base.now then
+    expect_in(outcome, queue.probing.next - base.now)
   end
 end
 
@@ -84,8 +95,8 @@ end
 -- Returns a function that reads one job and adds it to `described`: its id and payload, after a heading unless it is
 -- like the job before. A heading is false, the name, the options and the rare facts. The function returns nothing if
 -- the job is gone, and otherwise its fields and the counts of `read_rare_facts`. Called with no job, it undoes
--- the last.
-function claims.reader(described)
+-- the last. With `plain_only` it passes over a tenant's job, and returns false and the tenant.
+function claims.reader(described, plain_only)
   local count, before, name, options = #described, 0, nil, nil
   return function(id, key)
     if not id then
@@ -100,6 +111,10 @@ function claims.reader(described)
     end
     before = count
     if row[1] ~= name or row[3] ~= options or row[4] or row[5] then
+      local tenant = plain_only and base.tenant_in(row[3])
+      if tenant then
+        return false, tenant
+      end
       local facts
       facts, crashes, pieces = read_rare_facts(key, row)
       described[count + 1], described[count + 2] = false, row[1]
@@ -112,9 +127,17 @@ function claims.reader(described)
   end
 end
 
+-- BullMQ has put a tenant's job among those with none.
+local function move_to_lane(queue, id, tenant)
+  local filing = require("filing")
+  filing.begin(queue)
+  queue.owners[id] = tenant
+  filing.enqueue(queue, id, tonumber(call("HGET", queue.prefix .. id, "priority")) or 0, false)
+end
+
 -- Claims `ids` in order, until something ends all claiming. Returns how many it used up.
-local function take(queue, ids, round)
-  local taken, outcome, read = round.taken, round.outcome, claims.reader(round.described)
+function claims.take(queue, ids, round, plain_only)
+  local taken, outcome, read = round.taken, round.outcome, claims.reader(round.described, plain_only)
   local prefix, events, token, lease, now = queue.prefix, queue.events, request.token, request.lease, base.now_text
   local count = #taken
   for index = 1, #ids do
@@ -145,12 +168,34 @@ local function take(queue, ids, round)
         outcome.alone, outcome.more, round.ended = alone, not alone, true
         return index
       end
+    elseif row == false then
+      move_to_lane(queue, id, crashes)
     else
       -- An id with no job is dropped, and another call makes up for it.
       outcome.more = true
     end
   end
   return #ids
+end
+
+-- Looks at the next `count` jobs that are in no tenant's lane. Returns whether there were fewer.
+function claims.take_plain(queue, count, round)
+  local wait, prioritized = queue.prefix .. "wait", queue.prefix .. "prioritized"
+  local ids = call("RPOP", wait, base.text(count)) or {}
+  for unused = #ids, claims.take(queue, ids, round, true) + 1, -1 do
+    call("RPUSH", wait, ids[unused])
+  end
+  if #ids == count or round.ended then
+    return false
+  end
+  local first, rest = queue.owners and call("ZCOUNT", prioritized, "-inf", "(0") or 0, count - #ids
+  ids = call("ZRANGE", prioritized, first, first + rest - 1)
+  local used = claims.take(queue, ids, round, true)
+  if used > 0 and call("ZREMRANGEBYRANK", prioritized, first, first + used - 1)
+      and call("EXISTS", prioritized) == 0 then
+    call("DEL", queue.prefix .. "pc")
+  end
+  return #ids < rest and not round.ended
 end
 
 -- `round` has the queue's `number`, how many jobs are `wanted`, whether the worker is `idle`, and the `outcome`. This
@@ -163,17 +208,15 @@ function claims.claim(queue, round)
   end
   local allowed = allowance(queue)
   local wanted = math.min(round.wanted, allowed)
-  if wanted > 0 then
-    local ids = call("RPOP", wait, base.text(wanted)) or {}
-    for unused = #ids, take(queue, ids, round) + 1, -1 do
-      call("RPUSH", wait, ids[unused])
-    end
+  if wanted > 0 and not queue.owners then
+    claims.take_plain(queue, wanted, round)
   end
-  if #taken < wanted and not round.ended and not round.outcome.more then
-    local used = take(queue, call("ZRANGE", prioritized, "0", wanted - #taken - 1), round)
-    if used > 0 and call("ZREMRANGEBYRANK", prioritized, "0", used - 1) and call("EXISTS", prioritized) == 0 then
-      call("DEL", queue.prefix .. "pc")
-    end
+  local due = queue.owners and #taken < wanted and require("lanes").claim(queue, round, wanted)
+  if due then
+    expect_in(round.outcome, due - base.now)
+  end
+  if queue.probing then
+    count_probe(queue, #taken, round.outcome)
   end
   base.spread("LPUSH", queue.prefix .. "active", taken)
   queue.changed = queue.changed or #taken > 0
@@ -181,7 +224,9 @@ function claims.claim(queue, round)
     count_against_rate(queue, #taken, round.outcome)
   end
   -- A worker that has used up the marker leaves another, if it leaves work that others could start.
-  if request.woken and #taken < allowed and not round.outcome.wants_idle and call("EXISTS", wait, prioritized) > 0 then
+  local all_held = queue.owners and #taken < wanted and not round.ended
+  if request.woken and #taken < allowed and not (round.outcome.wants_idle or all_held)
+      and call("EXISTS", wait, prioritized) > 0 then
     queue.has_work = true
   end
   if queue.may_be_drained and #taken == 0

@@ -27,7 +27,7 @@ elseif request.paused == false then
   if not merge_paused() then
     return 0
   end
-  call("HDEL", meta, "paused")
+  call("HDEL", meta, "paused", "hf:probing")
   lists.emit(queue, "resumed")
   queue.paused = false
 end

@@ -30,6 +30,11 @@ local ids, state = take_some()
 if ids then
   for _, id in ipairs(ids) do
     call("DEL", prefix .. id .. ":lock")
+    if state == "active" and queue.owners then
+      require("running").release(queue, {id})
+    elseif state ~= "wait" and state ~= "paused" then
+      lists.unfile(queue, id, state)
+    end
     ending.remove(queue, id, state)
   end
   lists.close_all()
@@ -45,8 +50,8 @@ if schedules[1] then
 end
 
 for _, name in ipairs({"id", "meta", "events", "marker", "pc", "limiter", "stalled", "stalled-check",
-    "meta:holdfast:doomed",
-                       "metrics:completed", "metrics:completed:data", "metrics:failed", "metrics:failed:data"}) do
+    "meta:holdfast:doomed", "meta:holdfast:ring", "meta:holdfast:parked", "meta:holdfast:filed",
+    "metrics:completed", "metrics:completed:data", "metrics:failed", "metrics:failed:data"}) do
   call("UNLINK", prefix .. name)
 end
 return 1

@@ -35,12 +35,15 @@ local function exchange(last)
   local outcome = {doomed = {}, claimed = {},  at = base.now}
   local held_up = request.contact_within and base.now - (last and last.at or 0) > request.contact_within
   local held, statuses, renewed = request.held, {}, {}
+  for _, write in ipairs(request.paces or {}) do
+    require("holdups").write_pace(write)
+  end
   if request.writes then
     local writes = require("writes")
     for _, group in ipairs(request.writes) do
       held = math.max(held - writes.apply(queue_at(group.queue), group, statuses), 0)
     end
-    writes.finish()
+    outcome.reports = writes.finish()
   end
   for _, group in ipairs(request.renewals or {}) do
     lists.flush(queue_at(group.queue))
@@ -53,6 +56,9 @@ local function exchange(last)
       require("upkeep").reclaim(queue_at(number), request.reclaim_turn)
     end
     require("upkeep").find_doomed(queue_at(number), number, outcome.doomed)
+    if queue_at(number).owners then
+      require("healing").sweep()
+    end
   end
   claim_in_turn(held, outcome)
   lists.close_all()
@@ -81,5 +87,5 @@ for index, claimed in ipairs(repeated and outcome.claimed or {}) do
 end
 return {
   outcome.statuses, outcome.renewed, described, outcome.doomed, (outcome.more or repeated) and 1 or 0,
-  outcome.alone and 1 or 0, outcome.next_due or false, outcome.wants_idle or false,
+  outcome.alone and 1 or 0, outcome.next_due or false, outcome.wants_idle or false, outcome.reports or false,
 }

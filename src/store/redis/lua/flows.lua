@@ -28,6 +28,7 @@ local function release(parent)
   if call("ZREM", parent.queue.prefix .. "waiting-children", parent.id) == 0 then
     return
   end
+  lists.unfile(parent.queue, parent.id, "waiting-children")
   local row = call("HMGET", parent.key, "priority", "delay", "defa")
   local priority, delay = tonumber(row[1]) or 0, tonumber(row[2]) or 0
   if delay > 0 and not row[3] then

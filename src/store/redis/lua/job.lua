@@ -41,6 +41,7 @@ end
 function job.unlist(queue, id, state)
   if state ~= "wait" then
     call("ZREM", queue.prefix .. state, id)
+    lists.unfile(queue, id, state)
     return
   end
   -- A list is searched from its oldest end, unless the job is near the other.

@@ -6,6 +6,7 @@ local call, spread = redis.call, base.spread
 local lists = {}
 local opened, in_order = {}, {}
 local scored_states = {"delayed", "completed", "failed"}
+local totals = {completed = "hf:completed", failed = "hf:failed"}
 
 -- JavaScript may have written any number, and an error would leave the script half done.
 local function whole(text)
@@ -17,12 +18,17 @@ end
 function lists.open(prefix)
   local queue = opened[prefix]
   if not queue then
-    local meta = call("HMGET", prefix .. "meta", "opts.maxLenEvents", "paused", "concurrency", "max", "duration")
+    local meta = call("HMGET", prefix .. "meta", "opts.maxLenEvents", "paused", "concurrency", "max", "duration",
+        "hf:tenants", "hf:probing")
     queue = {
       prefix = prefix, events = prefix .. "events", max_events = whole(meta[1]), paused = meta[2],
       concurrency = whole(meta[3]), rate_max = whole(meta[4]), rate_window = math.max(whole(meta[5]) or 1000, 1),
       back = {}, ranked = {}, delayed = {}, leaving = {}, locks = {}, completed = {}, failed = {}, next_score = {},
     }
+    if meta[6] or meta[7] then
+      -- Only a queue that has had a tenant's job has `owners`: the tenants of the jobs that this call has met.
+      queue.owners, queue.probing = meta[6] and {}, meta[7] and cjson.decode(meta[7])
+    end
     opened[prefix] = queue
     in_order[#in_order + 1] = queue
   end
@@ -48,8 +54,20 @@ local function ready_list(queue)
   return wait
 end
 
--- `previous` is the state that the job comes from, if it is not new.
-function lists.enqueue(queue, id, priority, to_front, previous)
+local function file(queue, id, state, score)
+  if queue.owners then
+    require("filing").file(queue, id, state, score)
+  end
+end
+
+-- The job has been taken out of the sorted set for `state`.
+function lists.unfile(queue, id, state)
+  if queue.owners then
+    require("filing").unfile(queue, id, state)
+  end
+end
+
+local function enqueue_plainly(queue, id, priority, to_front)
   if priority > 0 and to_front then
     call("ZADD", queue.prefix .. "prioritized", priority * 0x100000000, id)
   elseif priority > 0 then
@@ -60,6 +78,13 @@ function lists.enqueue(queue, id, priority, to_front, previous)
     call("RPUSH", ready_list(queue), id)
   else
     queue.back[#queue.back + 1] = id
+  end
+end
+
+-- `previous` is the state that the job comes from, if it is not new.
+function lists.enqueue(queue, id, priority, to_front, previous)
+  if not (queue.owners and require("filing").enqueue(queue, id, priority, to_front)) then
+    enqueue_plainly(queue, id, priority, to_front)
   end
   queue.has_work, queue.changed = true, true
   if previous then
@@ -82,12 +107,14 @@ function lists.delay(queue, id, due)
   local delayed = queue.delayed
   delayed[#delayed + 1] = base.text(math.min(score, last))
   delayed[#delayed + 1] = id
+  file(queue, id, "delayed", delayed[#delayed - 1])
   queue.has_delayed = true
   lists.emit(queue, "delayed", "jobId", id, "delay", base.text(due))
 end
 
 function lists.await_children(queue, id)
   call("ZADD", queue.prefix .. "waiting-children", base.now_text, id)
+  file(queue, id, "waiting-children", base.now_text)
   lists.emit(queue, "waiting-children", "jobId", id)
 end
 
@@ -103,6 +130,9 @@ end
 
 -- The jobs must be active, and their locks go too. The two lists are no longer the caller's.
 function lists.leave_active(queue, ids, locks)
+  if queue.owners then
+    require("running").release(queue, ids)
+  end
   queue.leaving, queue.locks = extend(queue.leaving, ids), extend(queue.locks, locks)
 end
 
@@ -112,6 +142,9 @@ function lists.finish(queue, ids, state)
   local count = #finished - 1
   for index = 1, #ids do
     finished[count + 2 * index], finished[count + 2 * index + 1] = now, ids[index]
+  end
+  for index = 1, queue.owners and #ids or 0 do
+    file(queue, ids[index], state, now)
   end
   queue.changed = true
 end
@@ -163,6 +196,9 @@ function lists.flush(queue)
     spread("LPUSH", ready_list(queue), queue.back)
     queue.back = {}
   end
+  if queue.filed then
+    require("filing").flush(queue)
+  end
   local ranked = queue.ranked
   if ranked[1] then
     local before = call("INCRBY", queue.prefix .. "pc", #ranked / 2) - #ranked / 2
@@ -176,6 +212,9 @@ function lists.flush(queue)
     local state = scored_states[index]
     if queue[state][1] then
       spread("ZADD", queue.prefix .. state, queue[state])
+      if totals[state] then
+        call("HINCRBY", queue.prefix .. "meta", totals[state], base.text(#queue[state] / 2))
+      end
       queue[state] = {}
     end
   end
@@ -213,6 +252,9 @@ function lists.close_all()
         call("XTRIM", queue.events, "MAXLEN", "~", queue.max_events or "10000")
       end
     end
+  end
+  if lists.after_close then
+    lists.after_close()
   end
 end
 

@@ -1,5 +1,6 @@
 -- Reads the jobs whose ids are in ARGV, or else a page of one state. Each is its id, its state, its score, its
--- position, and the fields that the request names; or false if there is no such job.
+-- position, and the fields that the request names; or false if there is no such job. In a page of one tenant's
+-- jobs, an entry with no state is only a position to go on from.
 
 local base = require("base")
 local job = require("job")
@@ -57,14 +58,30 @@ local function page_of_set(key, after, count)
   return ids, scores, skipped
 end
 
+local function is_wanted(id, state, score)
+  if not request.tenant then
+    return true
+  elseif state == "active" then
+    return base.tenant_in(call("HGET", queue.prefix .. id, "opts")) == request.tenant
+  end
+  return call("ZSCORE", queue.prefix .. state, id) == score
+end
+
 local function read_page()
   local after = request.after
   for part = after and after.part or 1, #request.parts do
     local state = request.parts[part]
     local page = (state == "wait" or state == "paused" or state == "active") and page_of_list or page_of_set
-    local ids, scores, skipped = page(queue.prefix .. state, after, request.limit - #found)
+    local is_indexed = request.tenant and state ~= "active"
+    local key = is_indexed and require("filing").key(queue.prefix, state, request.tenant) or queue.prefix .. state
+    local ids, scores, skipped = page(key, after, request.limit - #found)
     for index, id in ipairs(ids) do
-      read(id, state, scores[index], string.format("%d %d %s %s", part, skipped + index - 1, scores[index] or "0", id))
+      local position = string.format("%d %d %s %s", part, skipped + index - 1, scores[index] or "0", id)
+      if is_wanted(id, state, scores[index]) then
+        read(id, state, scores[index], position)
+      else
+        found[#found + 1] = {id, false, false, position}
+      end
       if bytes >= most_bytes or #found == request.limit then
         return
       end

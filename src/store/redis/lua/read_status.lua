@@ -25,4 +25,5 @@ return {
   call("LLEN", prefix .. "active"), delayed, call("ZCARD", prefix .. "waiting-children"),
   call("ZCARD", prefix .. "completed"), call("ZCARD", prefix .. "failed"),
   scheduled, queue.paused and 1 or 0, queue.concurrency or 0, queue.rate_max or 0, queue.rate_window,
+  queue.probing and 1 or 0,
 }

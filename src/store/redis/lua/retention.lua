@@ -27,6 +27,7 @@ function retention.apply(queue, state, rule, arrived)
   lists.flush(queue)
   base.spread("ZREM", key, rule.discarded)
   for _, id in ipairs(rule.discarded) do
+    lists.unfile(queue, id, state)
     ending.remove(queue, id)
   end
   local excess = math.max(rule.count and call("ZCARD", key) - rule.count or 0,
@@ -34,6 +35,7 @@ function retention.apply(queue, state, rule, arrived)
   -- More than came in, so that a backlog shrinks.
   local oldest = excess > 0 and call("ZPOPMIN", key, math.min(excess, arrived + 250)) or {}
   for index = 1, #oldest, 2 do
+    lists.unfile(queue, oldest[index], state)
     ending.remove(queue, oldest[index])
   end
 end

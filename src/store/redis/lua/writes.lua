@@ -12,7 +12,7 @@ local writes = {}
 -- Values of WriteStatus.
 local applied, lost = "0", "1"
 
-local ended = {}
+local ended, holdups = {}, nil
 
 -- Notes that jobs ended, for what is done once for all that did.
 local function tally(queue, state, ids, keep)
@@ -75,6 +75,10 @@ end
 -- The jobs' texts are at every other place in ARGV from `at`.
 local function settle_all(queue, group, ids, keys, locks, at)
   lists.leave_active(queue, {unpack(ids)}, locks)
+  if queue.owners or queue.probing or group.holdup then
+    holdups = require("holdups")
+    holdups.settle(queue, group, ids, keys)
+  end
   if group.kind == "complete" then
     ending.complete(queue, ids, keys, at, group.attempts, group.linked)
     tally(queue, "completed", ids, group.keep)
@@ -115,7 +119,8 @@ function writes.apply(queue, group, statuses)
   return freed
 end
 
--- Retention and metrics. A queue in which a job ended is marked, as it may now be drained.
+-- Retention and metrics. A queue in which a job ended is marked, as it may now be drained. Returns the reports
+-- on tenants' adaptive limits, if there are any.
 function writes.finish()
   for _, list in ipairs(ended) do
     if list.retention then
@@ -126,6 +131,7 @@ function writes.finish()
     end
     list.queue.may_be_drained = true
   end
+  return holdups and holdups.reports()
 end
 
 return writes

@@ -1,0 +1,1 @@
+target_sources(holdfast_program PRIVATE commands/tenant.cpp)
