@@ -36,3 +36,10 @@ if(NOT sanitized)
   add_test(NAME Package.WorksOnceInstalled
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/installed.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
 endif()
+if(NOT sanitized)
+  add_test(NAME Deploy.FilesAgreeWithTheProduct
+    COMMAND node ${CMAKE_CURRENT_SOURCE_DIR}/deploy/check.mjs $<TARGET_FILE:holdfast_program>
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  add_test(NAME Deploy.AlertsFireAndClear COMMAND tests/deploy/alerts.sh WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(Deploy.AlertsFireAndClear PROPERTIES SKIP_RETURN_CODE 77)
+endif()

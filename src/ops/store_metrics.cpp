@@ -8,6 +8,16 @@
 
 namespace holdfast::ops {
 
+Result<Duration> wait_of_next_job(const Queue& queue, WallTime now) {
+    const std::vector<JobRecord> next = HOLDFAST_TRY(queue.list({.limit = 1, .brief = true}));
+    if (next.empty()) {
+        return Duration{};
+    }
+    const WallTime since = std::max(
+        {next[0].created_at, next[0].due_at.value_or(WallTime{}), next[0].started_at.value_or(WallTime{})});
+    return std::max(now - since, Duration{});
+}
+
 Result<std::vector<std::string>> StoreMetrics::queue_names() const {
     if (all_queues_) {
         return client_.queues();
@@ -41,15 +51,9 @@ Result<> StoreMetrics::read_queue(const Queue& queue, WallTime now) {
                     static_cast<double>(status.count(state)));
     }
     gauges_.set("holdfast_queue_paused", "1 while the queue is paused.", named, status.paused ? 1 : 0);
-    std::chrono::duration<double> wait{};
-    if (status.count(JobState::waiting) > 0) {
-        for (const JobRecord& next : HOLDFAST_TRY(queue.list({.limit = 1, .brief = true}))) {
-            wait = now - std::max({next.created_at, next.due_at.value_or(WallTime{}),
-                                   next.started_at.value_or(WallTime{})});
-        }
-    }
+    const std::chrono::duration<double> wait = HOLDFAST_TRY(wait_of_next_job(queue, now));
     gauges_.set("holdfast_queue_wait_seconds", "The time since the next job was added, fell due or last ran.",
-                named, std::max(wait.count(), 0.0));
+                named, wait.count());
     return read_dead_letters(queue, status.count(JobState::failed));
 }
 

@@ -13,7 +13,7 @@ TEST_F(Cli, AWorkerServesProbesAndFollowsControls) {
     const std::size_t start = said.find("http://");
     const std::string url = said.substr(start, said.find('\n', start) - start);
     EXPECT_EQ(get(url + "/health/readiness").status, 200);
-    EXPECT_THAT(program.must({"control"}), HasSubstr("concurrency"));
+    EXPECT_THAT(program.must({"control", "show"}), HasSubstr("concurrency"));
 
     program.must({"control", "concurrency", "q", "off"});
     EXPECT_TRUE(eventually([&] { return queue().status()->count(JobState::active) == 3; }));
@@ -26,6 +26,19 @@ TEST_F(Cli, AWorkerServesProbesAndFollowsControls) {
     program.folder.write("go", "");
     EXPECT_TRUE(exits(worker.wait(), 0));
     EXPECT_EQ(program.must({"workers", "--json"}), "");
+}
+
+TEST_F(Cli, DoctorNamesWhatNeedsAnOperator) {
+    program.must({"add", "q", "--data", "1"});
+    EXPECT_THAT(program.must({"doctor"}), ::testing::Not(HasSubstr("warning")));
+    program.run(work("exit 65"));
+    program.must({"control", "rate", "bank", "5/s"});
+    const Process worker = program.start(work("true", {}));
+    ASSERT_TRUE(eventually([&] { return !program.must({"workers", "--json"}).empty(); }));
+    EXPECT_THAT(
+        program.must({"doctor"}),
+        ::testing::ContainsRegex(
+            "warning +dead letters +jobs have failed in: q\n.*warning +probes.*warning +controls[^\n]*bank"));
 }
 
 TEST_F(Cli, ATraceReachesTheCommandAndTheJsonLog) {

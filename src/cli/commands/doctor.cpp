@@ -4,12 +4,14 @@
 
 #include <holdfast/jobs/tenants.hpp>
 #include <holdfast/policy/catalog.hpp>
+#include <holdfast/postgres/diagnosis.hpp>
 
 #include "cli/commands.hpp"
 #include "cli/json_output.hpp"
 #include "cli/table.hpp"
 #include "cli/terminal.hpp"
 #include "core/try.hpp"
+#include "ops/checklist.hpp"
 
 namespace holdfast::cli {
 namespace {
@@ -19,13 +21,19 @@ using Verdict = Finding::Verdict;
 struct DoctorArguments {
     const StoreOptions& store;
     std::optional<std::string> config{};
+    std::optional<std::string> database{};
     bool json = false;
 };
 
 std::vector<Finding> examine_store(const StoreOptions& store) {
     const auto client = store.open(StoreOptions::Create::no);
     if (client) {
-        return client->diagnose();
+        std::vector<Finding> findings = client->diagnose();
+        const auto use = ops::examine_use(*client);
+        std::ranges::copy(
+            use ? *use : std::vector<Finding>{{"queues", Verdict::unknown, use.error().message}},
+            std::back_inserter(findings));
+        return findings;
     }
     if (store.is_unused_default(client.error())) {
         return {{"store", Verdict::ok, "the default store has not been needed yet"}};
@@ -49,9 +57,16 @@ Result<std::vector<Finding>> examine_catalog(const std::string& file) {
     return findings;
 }
 
+Result<std::vector<Finding>> findings_for(const DoctorArguments& arguments) {
+    if (arguments.config) {
+        return examine_catalog(*arguments.config);
+    }
+    return arguments.database ? postgres::Pool::open(*arguments.database).map(postgres::diagnose)
+                              : examine_store(arguments.store);
+}
+
 ExitStatus examine(const DoctorArguments& arguments) {
-    const std::vector<Finding> findings =
-        arguments.config ? HOLDFAST_TRY(examine_catalog(*arguments.config)) : examine_store(arguments.store);
+    const std::vector<Finding> findings = HOLDFAST_TRY(findings_for(arguments));
     Table table;
     for (const Finding& finding : findings) {
         const char* verdict = std::to_array({"ok", "unknown", "warning", "fault"})
@@ -76,8 +91,10 @@ ExitStatus examine(const DoctorArguments& arguments) {
 
 void describe_doctor(const Program& program) {
     auto arguments = std::make_shared<DoctorArguments>(DoctorArguments{.store = program.store});
-    program.add("doctor", "Check that a store is set up to keep the guarantees")
+    program.add("doctor", "Go through the production checklist")
         .option("--config", "FILE", "Check this catalog of policies instead", into(arguments->config))
+        .option("--database", "URL", "Check this PostgreSQL database instead", into(arguments->database))
+        .exclusive({"--config", "--database"})
         .flag("--json", "Print JSON Lines", arguments->json)
         .explain("It exits 1 if it finds a fault. A warning means that a guarantee is weaker.")
         .runs(arguments, examine);

@@ -1,0 +1,52 @@
+#include <fmt/core.h>
+
+#include <holdfast/core/units.hpp>
+#include <holdfast/postgres/diagnosis.hpp>
+#include <holdfast/postgres/outbox.hpp>
+
+namespace holdfast::postgres {
+namespace {
+
+Finding examine_outbox(const Pool& pool) {
+    using Verdict = Finding::Verdict;
+    const auto status = outbox_status(pool);
+    if (!status) {
+        return {"outbox", Verdict::fault, status.error().message, "Run `holdfast migrate`."};
+    }
+    if (status->set_aside > 0) {
+        return {"outbox", Verdict::warning, fmt::format("events that are set aside: {}", status->set_aside),
+                "See `holdfast outbox list`."};
+    }
+    if (status->oldest_pending_age > std::chrono::seconds{30}) {
+        return {"outbox", Verdict::warning,
+                "an event has waited for " + format_duration(status->oldest_pending_age),
+                "See that a `holdfast relay` runs for its topic."};
+    }
+    return {"outbox", Verdict::ok, "no event is late or set aside"};
+}
+
+}  // namespace
+
+std::vector<Finding> diagnose(const Pool& pool) {
+    using Verdict = Finding::Verdict;
+    const auto unsafe = pool.query(
+        "select name from pg_settings where setting = 'off' and name in ('fsync', 'synchronous_commit', "
+        "'full_page_writes') order by name");
+    if (!unsafe) {
+        return {{"reachable", Verdict::fault, unsafe.error().message}};
+    }
+    std::vector<Finding> findings;
+    for (const Row& setting : *unsafe) {
+        findings.push_back(
+            {"persistence", Verdict::warning,
+             setting.text(0) + " is off, so a crash can undo a commit, and an effect then repeats",
+             "Turn it on."});
+    }
+    if (findings.empty()) {
+        findings.push_back({"persistence", Verdict::ok, "commits are synced to the disk"});
+    }
+    findings.push_back(examine_outbox(pool));
+    return findings;
+}
+
+}  // namespace holdfast::postgres
