@@ -21,9 +21,13 @@ void drop_failure_headers(Message& message) {
 }  // namespace
 
 std::string_view Message::header(std::string_view name) const {
-    const auto found = std::find_if(headers.rbegin(), headers.rend(),
-                                    [&](const Header& candidate) { return candidate.name == name; });
-    return found != headers.rend() && found->value ? std::string_view(*found->value) : std::string_view();
+    std::string_view last;
+    for (const Header& candidate : headers) {
+        if (candidate.name == name) {
+            last = candidate.value ? std::string_view(*candidate.value) : std::string_view();
+        }
+    }
+    return last;
 }
 
 Result<> validate_topic(std::string_view name) {

@@ -66,7 +66,7 @@ Result<> enqueue(const Handle& handle, const Message& message, Ticket contents) 
     // The message owns them now.
     std::ignore = headers.release();
     std::ignore = ticket.release();
-    return {};
+    return {};  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks): `take_report` frees it
 }
 
 void hear_reports(const std::stop_token& stop, rd_kafka_t* client) {

@@ -13,7 +13,7 @@ TEST(KafkaProperties, ReadAsPeopleSaveThem) {
              "security.protocol=SASL_SSL\nsasl.username=me\nsasl.password=a=b #\"c",
              "\xef\xbb\xbf# mine\r\n\r\n security.protocol = SASL_SSL \r\n! old\r\nsasl.username: me\r\n"
              "sasl.password\t=a=b #\"c\r\n\r\n",
-             "security.protocol=SASL_SSL\rsasl.username=me\rsasl.password=a=b #\"c\r",
+             "security.protocol=\"SASL_SSL\"\rsasl.username='me'\rsasl.password=a=b #\"c\r",
              "security.protocol=SASL_SSL\nkey.serializer=x\nsasl.jaas.config=a.PlainLoginModule required \\\n"
              "    username='me' \\\r\n    password=\"a=b #\\\"c\";\n",
          }) {

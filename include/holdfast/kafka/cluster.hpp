@@ -15,8 +15,8 @@ using Properties = std::map<std::string, std::string>;
 struct Cluster {
     /// "host:port", or several with commas between. If empty, the property "bootstrap.servers".
     std::string brokers{};
-    /// Passed on to librdkafka. One that would weaken a guarantee, such as "acks=1", is refused. Passwords and
-    /// keys never appear in a log or an error.
+    /// Passed on to librdkafka. One that would weaken a guarantee, such as "acks=1", is refused. Passwords
+    /// and keys never appear in a log or an error.
     Properties properties{};
     /// How long a message or a question may wait for the cluster's answer.
     Duration timeout = std::chrono::seconds{30};

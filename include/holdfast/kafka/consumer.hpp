@@ -18,10 +18,9 @@ namespace holdfast::kafka {
 /// | It returns | The record |
 /// |---|---|
 /// | success | is done |
-/// | `transient`, or throws | is tried again after the next of `retry_delays`; after the last, is a dead letter |
-/// | `throttled`, `refused` | waits in place for `retry_after`, using no attempt |
-/// | `permanent`, `rejected`, `cancelled` | is a dead letter |
-/// | `unknown_outcome` | is a dead letter, unless `idempotent` |
+/// | `transient`, or throws | is tried again after the next of `retry_delays`; after the last, is a dead
+/// letter | | `throttled`, `refused` | waits in place for `retry_after`, using no attempt | | `permanent`,
+/// `rejected`, `cancelled` | is a dead letter | | `unknown_outcome` | is a dead letter, unless `idempotent` |
 /// | any error after `stop` | is left for the partition's next owner |
 using Handler = std::function<Result<>(const Record& record, const std::stop_token& stop)>;
 
@@ -54,8 +53,8 @@ struct ConsumerOptions {
 /// "TOPIC.GROUP.dlt" and "TOPIC.GROUP.replay".
 [[nodiscard]] std::vector<std::string> side_topics(const ConsumerOptions& options);
 
-/// Handles records as a member of the group, until `shutdown`. An offset is committed only once its record has
-/// succeeded, or the cluster has acknowledged its copy in a retry or dead-letter topic.
+/// Handles records as a member of the group, until `shutdown`. An offset is committed only once its record
+/// has succeeded, or the cluster has acknowledged its copy in a retry or dead-letter topic.
 ///
 /// It waits out any outage. It fails for wrong settings, a missing topic or a refused login at the start; if
 /// another member takes its `group.instance.id`; and if its last commit fails, so that records will repeat.
