@@ -1,0 +1,1 @@
+holdfast_test(crawl SOURCES crawl_test.cpp LINK holdfast_crawl_support holdfast_postgres_support)
