@@ -70,7 +70,7 @@ struct Crawler {
             config.tenants[tenant.at("id")] = {.tier = tenant.at("licence")};
             listings.push_back(listing_for(tenant.at("id")));
         }
-        // TMP check(Tenants(queue.client()).apply(config));
+        check(Tenants(queue.client()).apply(config));
         std::cout << "crawling " << queue.add_bulk(listings).value().size() << " drives\n";
     }
 
@@ -122,7 +122,7 @@ struct Crawler {
         Router router;
         router.on("list", std::bind_front(&Crawler::list, this));
         router.on("scan", typed<json>(std::bind_front(&Crawler::scan, this)));
-        Worker worker(queue, router, {.concurrency = 6, .keep_completed = {.count = 10'000}});
+        Worker worker(queue, router, {.concurrency = 5, .keep_completed = {.count = 10'000}});
         return worker.run_until_empty(shutdown).value();
     }
 };

@@ -1,5 +1,7 @@
 #include <csignal>
 
+#include <holdfast/jobs/tenants.hpp>
+
 #include "support/crawl_rig.hpp"
 #include "support/eventually.hpp"
 #include "support/expect.hpp"
@@ -17,6 +19,7 @@ void crawl_twice(CrawlRig& rig) {
     rig.admin("POST", "chaos", R"({"statusCode":429,"burstCount":1,"retryAfterSeconds":1,"skip":20})");
     rig.admin("POST", "chaos", R"({"statusCode":500,"burstCount":2,"skip":40})");
     rig.start();
+    EXPECT_EQ(Tenants(rig.queue().client()).status("tenant-0").value().rate.max, 400);
     const std::string listen = "127.0.0.1:" + std::to_string(free_port());
     const auto first = rig.worker(listen);
     ASSERT_TRUE(eventually([&] { return rig.downloaded() > 10; })) << first->err();

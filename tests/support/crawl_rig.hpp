@@ -15,7 +15,7 @@ namespace holdfast::testing {
 class CrawlRig {
 public:
     /// Each worker's, as the crawler sets it.
-    static constexpr std::size_t concurrency = 6;
+    static constexpr std::size_t concurrency = 5;
 
     /// An empty `store` or `catalog` is a new SQLite file.
     CrawlRig(std::size_t tenants, std::size_t files_each, std::string store = "", std::string catalog = "");
