@@ -27,7 +27,7 @@ void report_growth(Report& report, const std::string& what, std::span<const Soak
     };
     const double early = middle_of(samples.subspan(quarter, quarter));
     Report::note(what + ", second quarter", early);
-    report.at_most(what + ", last quarter", middle_of(samples.last(quarter)), early * 1.1 + 1);
+    report.at_most(what + ", last quarter", middle_of(samples.last(quarter)), (early * 1.1) + 1);
 }
 
 void report_soak(Report& report, const std::string& store, const SoakOutcome& outcome) {

@@ -108,7 +108,8 @@ void Vitals::count(const JobWrite& write, const std::string& tenant, std::chrono
     const bool for_good = std::holds_alternative<Fail>(write.settlement);
     const bool retried = std::holds_alternative<Retry>(write.settlement);
     add_alone(tally.failed, for_good ? 1 : 0);
-    (for_good ? queue.failed : (retried ? queue.retried : queue.postponed))->add();
+    Counter* const runs_again = retried ? queue.retried : queue.postponed;
+    (for_good ? queue.failed : runs_again)->add();
     if (!tenant.empty() && (for_good || retried)) {
         Metrics::global()
             .counter("holdfast_tenant_failures_total", "Failed attempts of a tenant's jobs.",

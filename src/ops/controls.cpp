@@ -31,7 +31,7 @@ void set_or_lift(Map& settings, const typename Map::key_type& key,
 }  // namespace
 
 Result<policy::BreakerState> parse_forced_state(std::string_view text) {
-    const auto state = policy::parse_breaker_state(text);
+    auto state = policy::parse_breaker_state(text);
     if (state && *state >= policy::BreakerState::forced_open) {
         return state;
     }

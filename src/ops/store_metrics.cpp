@@ -18,9 +18,14 @@ Result<Duration> wait_of_next_job(const Queue& queue, WallTime now) {
     return std::max(now - since, Duration{});
 }
 
-Result<std::vector<std::string>> StoreMetrics::queue_names() const {
+Result<std::vector<std::string>> StoreMetrics::queue_names() {
     if (all_queues_) {
-        return client_.queues();
+        // On Redis, finding the queues scans every key.
+        if (const SteadyTime now = std::chrono::steady_clock::now(); now >= list_again_at_) {
+            listed_ = HOLDFAST_TRY(client_.queues());
+            list_again_at_ = now + std::chrono::seconds{30};
+        }
+        return listed_;
     }
     std::set<std::string> names;
     detail::RunningWorkers::global().for_each([&](const detail::Vitals* worker) {

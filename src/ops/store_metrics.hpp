@@ -18,12 +18,14 @@ public:
     [[nodiscard]] Result<> refresh();
 
 private:
-    [[nodiscard]] Result<std::vector<std::string>> queue_names() const;
+    [[nodiscard]] Result<std::vector<std::string>> queue_names();
     [[nodiscard]] Result<> read_queue(const Queue& queue, WallTime now);
     [[nodiscard]] Result<> read_dead_letters(const Queue& queue, std::uint64_t count);
 
     Client client_;
     bool all_queues_;
+    std::vector<std::string> listed_;
+    SteadyTime list_again_at_;
     Gauges gauges_;
 };
 

@@ -18,7 +18,7 @@ constexpr const char* traceparent = "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7
 
 class Monitored : public Engine {
 protected:
-    ~Monitored() override { check(policy::set_overrides({})); }
+    void TearDown() override { check(policy::set_overrides({})); }
 
     [[nodiscard]] bool shows(const std::string& text) const {
         return eventually(

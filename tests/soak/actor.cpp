@@ -86,7 +86,7 @@ private:
     Result<std::optional<JobResult>> act(Job& job, const std::string& work) const {
         const int done = parse_number<int>(job.last_checkpoint().value_or("0")).value();
         const std::string& kind = job.name();
-        const int steps = kind == "steps" ? 3 : (kind == "parent" || kind == "throttled" ? 1 : 0);
+        const int steps = (kind == "steps" ? 3 : 0) + (kind == "parent" || kind == "throttled" ? 1 : 0);
         for (int step = done + 1; step <= steps; ++step) {
             // Work that a lost job would go on with, if the store let it.
             std::this_thread::sleep_for(Duration{10});

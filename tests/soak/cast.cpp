@@ -72,7 +72,7 @@ void Cast::restart(std::size_t actor) {
     member.process.reset();
     member.name = fmt::format("a{}", ++started_);
     member.process.emplace(std::vector<std::string>{
-        HOLDFAST_BINARY_DIR "/bin/soak-actor", actor == 0 ? "produce" : "work", member.name,
+        std::string(HOLDFAST_BINARY_DIR) + "/bin/soak-actor", actor == 0 ? "produce" : "work", member.name,
         proxy ? fmt::format("redis://127.0.0.1:{}", proxy->port()) : store_url(), folder.path(),
         format_duration(lease_)});
     std::ignore = eventually([&] { return lines_of(member.name) > 0 || !member.process->running(); });

@@ -47,7 +47,7 @@ void ForgetfulDisk::watch(sqlite3_file* file, const char* path) {
         auto place = static_cast<std::size_t>(offset);
         for (std::string_view rest(static_cast<const char*>(data), static_cast<std::size_t>(size));
              !rest.empty();) {
-            const std::string_view piece = rest.substr(0, sector - place % sector);
+            const std::string_view piece = rest.substr(0, sector - (place % sector));
             instance->files_[own.name].unsynced.push_back({place, std::string(piece)});
             place += piece.size();
             rest.remove_prefix(piece.size());

@@ -20,7 +20,7 @@ struct PowerCut {
 
 /// Large, so that the log is checkpointed and begun anew several times.
 std::string bulky_payload(int number) {
-    return '"' + std::string(90'000, static_cast<char>('a' + number % 26)) + '"';
+    return '"' + std::string(90'000, static_cast<char>('a' + (number % 26))) + '"';
 }
 
 /// Adds jobs and works on them in rounds. Each job saves a checkpoint, together with a follow-up job.
@@ -63,8 +63,8 @@ TEST(PowerLoss, LosesNothingThatWasAcknowledged) {
     {
         const TempFolder folder;
         const ForgetfulDisk disk([&](Moment moment) {
-            const std::uint64_t odds =
-                moment == Moment::write ? 4000 : (moment == Moment::sync_of_log ? 80 : 1);
+            // By Moment: the rare ones are all taken.
+            const unsigned odds = std::array{4000U, 1U, 80U, 1U}.at(static_cast<std::size_t>(moment));
             if (random() % odds == 0) {
                 PowerCut& cut = cuts.emplace_back();
                 cut.added = added;

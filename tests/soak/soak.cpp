@@ -31,7 +31,7 @@ struct Blow {
     }
 
     void freeze() const {
-        const std::size_t victim = 1 + random() % (Cast::size - 1);
+        const std::size_t victim = 1 + (random() % (Cast::size - 1));
         cast.excuse(victim);
         cast.process(victim).signal(SIGSTOP);
         last();
@@ -144,7 +144,7 @@ SoakOutcome run_soak(const Soak& soak) {
     while (outcome.faults.empty() || std::chrono::steady_clock::now() < end) {
         std::ranges::shuffle(kinds, random);
         for (const auto& [name, strike] : kinds) {
-            (Blow{cast, random, soak.lease * static_cast<int>(5 + random() % 26) / 10}.*strike)();
+            (Blow{cast, random, soak.lease * static_cast<int>(5 + (random() % 26)) / 10}.*strike)();
             ++outcome.faults[name];
             cast.await_progress();
             std::this_thread::sleep_for(soak.lease * static_cast<int>(random() % 15) / 10);

@@ -11,7 +11,7 @@
 namespace holdfast::cli {
 namespace {
 
-struct ControlArguments {
+struct SteeringArguments {
     const StoreOptions& store;
     std::string name{};
     std::string value{};
@@ -37,14 +37,14 @@ ExitStatus confirm(const ops::Controls& controls) {
     return 0;
 }
 
-ExitStatus control_breaker(const ControlArguments& arguments) {
+ExitStatus control_breaker(const SteeringArguments& arguments) {
     const auto state = HOLDFAST_TRY(arguments.setting(ops::parse_forced_state));
     const ops::Controls controls = HOLDFAST_TRY(arguments.controls());
     HOLDFAST_TRY(controls.force_breaker({arguments.name, arguments.tenant}, state));
     return confirm(controls);
 }
 
-ExitStatus control_rate(const ControlArguments& arguments) {
+ExitStatus control_rate(const SteeringArguments& arguments) {
     const auto rate = HOLDFAST_TRY(arguments.setting([](std::string_view text) {
         return parse_rate(text).map(
             [](QueueRate parsed) { return policy::EmergencyRate{parsed.max, parsed.window}; });
@@ -54,7 +54,7 @@ ExitStatus control_rate(const ControlArguments& arguments) {
     return confirm(controls);
 }
 
-ExitStatus control_concurrency(const ControlArguments& arguments) {
+ExitStatus control_concurrency(const SteeringArguments& arguments) {
     using Kind = ops::WorkerGroup::Kind;
     const auto most = HOLDFAST_TRY(
         arguments.setting([](std::string_view text) { return parse_count(text, limits::concurrency); }));
@@ -64,7 +64,7 @@ ExitStatus control_concurrency(const ControlArguments& arguments) {
     return confirm(controls);
 }
 
-ExitStatus show_controls(const ControlArguments& arguments) {
+ExitStatus show_controls(const SteeringArguments& arguments) {
     const ops::ControlState state = HOLDFAST_TRY(HOLDFAST_TRY(arguments.controls()).read());
     if (arguments.json) {
         return print_line(ops::encode_controls(state)).map([] { return 0; });
@@ -85,7 +85,7 @@ ExitStatus show_controls(const ControlArguments& arguments) {
     return table.finish().map([] { return 0; });
 }
 
-ExitStatus show_control_log(const ControlArguments& arguments) {
+ExitStatus show_control_log(const SteeringArguments& arguments) {
     Table table;
     for (const ops::ControlChange& change : HOLDFAST_TRY(HOLDFAST_TRY(arguments.controls()).read()).changes) {
         HOLDFAST_TRY(table.add({local_time(change.time), change.actor, change.text}));
@@ -96,7 +96,7 @@ ExitStatus show_control_log(const ControlArguments& arguments) {
 }  // namespace
 
 void describe_control(const Program& program) {
-    auto arguments = std::make_shared<ControlArguments>(ControlArguments{.store = program.store});
+    auto arguments = std::make_shared<SteeringArguments>(SteeringArguments{.store = program.store});
     const Program control{.root = program.add("control", "Steer running processes, without a restart"),
                           .store = program.store,
                           .command = program.command};
