@@ -83,8 +83,8 @@ struct Metrics::State {
     Mutex mutex;
     std::map<std::string, Family, std::less<>> families HOLDFAST_GUARDED_BY(mutex);
 
-    Series& series(std::string_view name, std::string_view help, MetricType type, Labels labels)
-        HOLDFAST_REQUIRES(mutex) {
+    std::map<Labels, Series>::iterator series(std::string_view name, std::string_view help, MetricType type,
+                                              Labels labels) HOLDFAST_REQUIRES(mutex) {
         Family& family =
             families.try_emplace(std::string(name), Family{std::string(help), type}).first->second;
         if (family.series.size() >= max_series && !family.series.contains(labels)) {
@@ -92,7 +92,7 @@ struct Metrics::State {
                 label.second = "other";
             }
         }
-        return family.series[std::move(labels)];
+        return family.series.try_emplace(std::move(labels)).first;
     }
 };
 
@@ -107,23 +107,26 @@ Metrics& Metrics::global() {
 
 Counter& Metrics::counter(std::string_view name, std::string_view help, Labels labels) {
     const Lock lock(state_->mutex);
-    return made_once(state_->series(name, help, MetricType::Counter, std::move(labels)).counter);
+    return made_once(state_->series(name, help, MetricType::Counter, std::move(labels))->second.counter);
 }
 
 Histogram& Metrics::histogram(std::string_view name, std::string_view help, Labels labels) {
     const Lock lock(state_->mutex);
-    return made_once(state_->series(name, help, MetricType::Histogram, std::move(labels)).histogram);
+    return made_once(state_->series(name, help, MetricType::Histogram, std::move(labels))->second.histogram);
 }
 
 Metrics::Watch Metrics::gauge(std::string_view name, std::string_view help, Labels labels,
                               std::function<double()> read) {
     const Lock lock(state_->mutex);
     const MetricType type = name.ends_with("_total") ? MetricType::Counter : MetricType::Gauge;
-    auto& sources = state_->series(name, help, type, std::move(labels)).sources;
-    const auto source = sources.insert(sources.end(), std::move(read));
-    return {state_.get(), [&sources, source](State* state) {
+    const auto series = state_->series(name, help, type, std::move(labels));
+    const auto source = series->second.sources.insert(series->second.sources.end(), std::move(read));
+    return {state_.get(), [&all = state_->families.find(name)->second.series, series, source](State* state) {
                 const Lock erasing(state->mutex);
-                sources.erase(source);
+                series->second.sources.erase(source);
+                if (series->second.sources.empty() && !series->second.counter) {
+                    all.erase(series);
+                }
             }};
 }
 

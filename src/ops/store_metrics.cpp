@@ -1,6 +1,9 @@
 #include "ops/store_metrics.hpp"
 
+#include <algorithm>
 #include <set>
+
+#include <holdfast/jobs/tenants.hpp>
 
 #include "core/try.hpp"
 #include "jobs/store.hpp"
@@ -44,6 +47,46 @@ Result<> StoreMetrics::refresh() {
         HOLDFAST_TRY(read_queue(client_.queue(name), now));
     }
     gauges_.drop_stale();
+    return std::chrono::steady_clock::now() >= read_tenants_at_ ? read_tenants() : Result<>();
+}
+
+Result<> StoreMetrics::read_tenants() {
+    constexpr std::size_t page_size = 1000;
+    constexpr std::size_t most_shown = 200;
+    const auto is_held = [](const TenantStatus& tenant) {
+        return tenant.cooldown > Duration{} || tenant.probing;
+    };
+    const SteadyTime began = std::chrono::steady_clock::now();
+    std::vector<TenantStatus> shown;
+    for (TenantQuery query{.limit = page_size};;) {
+        const std::vector<TenantStatus> page = HOLDFAST_TRY(Tenants(client_).list(query));
+        shown.insert(shown.end(), page.begin(), page.end());
+        std::ranges::sort(shown, std::greater{}, [&](const TenantStatus& tenant) {
+            return std::pair(is_held(tenant), tenant.backlog + tenant.active);
+        });
+        shown.resize(std::min(shown.size(), most_shown));
+        if (page.size() < page_size) {
+            break;
+        }
+        query.after = page.back().name;
+    }
+    for (const TenantStatus& tenant : shown) {
+        const Labels named{{"tenant", tenant.name}};
+        tenant_gauges_.set("holdfast_tenant_backlog", "A tenant's jobs that have yet to run.", named,
+                           static_cast<double>(tenant.backlog));
+        tenant_gauges_.set("holdfast_tenant_active", "Those that are running.", named,
+                           static_cast<double>(tenant.active));
+        tenant_gauges_.set("holdfast_tenant_held", "1 during a cooldown, or behind an open breaker.", named,
+                           is_held(tenant) ? 1 : 0);
+        tenant_gauges_.set("holdfast_tenant_concurrency_limit", "The concurrency in force; 0 for none.",
+                           named, tenant.concurrency);
+        tenant_gauges_.set("holdfast_tenant_rate_limit", "The starts allowed each second; 0 for no limit.",
+                           named,
+                           tenant.rate.max / std::chrono::duration<double>(tenant.rate.window).count());
+    }
+    tenant_gauges_.drop_stale();
+    // However many there are, reading them takes a hundredth of the time at most.
+    read_tenants_at_ = began + 100 * (std::chrono::steady_clock::now() - began);
     return {};
 }
 

@@ -19,6 +19,7 @@ public:
 
 private:
     [[nodiscard]] Result<std::vector<std::string>> queue_names();
+    [[nodiscard]] Result<> read_tenants();
     [[nodiscard]] Result<> read_queue(const Queue& queue, WallTime now);
     [[nodiscard]] Result<> read_dead_letters(const Queue& queue, std::uint64_t count);
 
@@ -26,7 +27,9 @@ private:
     bool all_queues_;
     std::vector<std::string> listed_;
     SteadyTime list_again_at_;
+    SteadyTime read_tenants_at_;
     Gauges gauges_;
+    Gauges tenant_gauges_;
 };
 
 }  // namespace holdfast::ops

@@ -34,7 +34,7 @@ HOLDFAST_ON_EVERY_BACKEND(Monitored);
 TEST_P(Monitored, ShowsItsWorkersBacklogAndDeadLetters) {
     add();
     const std::string bad = add({.tenant = "acme"});
-    add({.delay = 1h});
+    add({.tenant = "late", .delay = 1h});
     const Background worker(queue,
                             [&](Job& job) -> JobResult {
                                 return job.id() == bad ? fail(Error::permanent("no")) : JobResult("1");
@@ -43,6 +43,7 @@ TEST_P(Monitored, ShowsItsWorkersBacklogAndDeadLetters) {
     EXPECT_TRUE(shows(R"(holdfast_dead_letters{queue="q",tenant="acme"} 1)"));
     EXPECT_TRUE(shows(R"(holdfast_queue_jobs{queue="q",state="delayed"} 1)"));
     EXPECT_TRUE(shows("holdfast_worker_slots 3"));
+    EXPECT_TRUE(shows(R"(holdfast_tenant_backlog{tenant="late"} 1)"));
     EXPECT_TRUE(shows("# TYPE process_cpu_seconds_total counter"));
     ASSERT_TRUE(eventually([&] {
         const auto all = ops::list_processes(client).value();
@@ -54,6 +55,7 @@ TEST_P(Monitored, ShowsItsWorkersBacklogAndDeadLetters) {
 
     monitor = ops::Monitor::start({}).value();
     EXPECT_THAT(ops::list_processes(client).value(), ::testing::IsEmpty());
+    EXPECT_THAT(Metrics::global().text(), ::testing::Not(HasSubstr("holdfast_dead_letters{")));
 }
 
 TEST_P(Monitored, FollowsTheControlsOnPolicies) {

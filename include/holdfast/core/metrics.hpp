@@ -66,7 +66,9 @@ class Metrics {
 public:
     static constexpr std::size_t max_series = 2000;
 
-    /// Keeps a gauge's source registered. Once it is destroyed, the source is not called again.
+    /// Keeps a gauge's source registered. Once it is destroyed, the source is not called again, and a series
+    /// with no
+    /// source left is gone.
     using Watch = std::shared_ptr<void>;
 
     Metrics();
