@@ -32,8 +32,8 @@ services:
 
   dashboard:
     <<: *holdfast
-    command: [serve, "--listen=0.0.0.0:8080", "--public-url=http://localhost:8080", "--metrics=0.0.0.0:9464"]
-    ports: ["127.0.0.1:8080:8080"]
+    command: [serve, "--listen=0.0.0.0:7411", "--public-url=http://localhost:7411", "--metrics=0.0.0.0:9464"]
+    ports: ["127.0.0.1:7411:7411"]
 
   prometheus:
     image: prom/prometheus:v2.53.0

@@ -10,7 +10,7 @@
 #include "core/text.hpp"
 #include "core/try.hpp"
 #include "jobs/store.hpp"
-#include "ops/store_metrics.hpp"
+#include "ops/queue_wait.hpp"
 
 namespace holdfast::ops {
 namespace {
@@ -55,7 +55,7 @@ Result<std::vector<Question>> examine_queues(const Client& client) {
         const Queue queue = client.queue(name);
         const QueueStatus status = HOLDFAST_TRY(queue.status());
         dead.blame_if(status.count(JobState::failed) > 0, name);
-        stalled.blame_if(HOLDFAST_TRY(wait_of_next_job(queue, now)) > std::chrono::minutes{5}, name);
+        stalled.blame_if(HOLDFAST_TRY(queue_wait(queue, now)) > std::chrono::minutes{5}, name);
         hoarding.blame_if(status.count(JobState::completed) > 1'000'000, name);
     }
     return std::vector{dead, stalled, hoarding};

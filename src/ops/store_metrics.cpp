@@ -8,18 +8,9 @@
 #include "core/try.hpp"
 #include "jobs/store.hpp"
 #include "jobs/vitals.hpp"
+#include "ops/queue_wait.hpp"
 
 namespace holdfast::ops {
-
-Result<Duration> wait_of_next_job(const Queue& queue, WallTime now) {
-    const std::vector<JobRecord> next = HOLDFAST_TRY(queue.list({.limit = 1, .brief = true}));
-    if (next.empty()) {
-        return Duration{};
-    }
-    const WallTime since = std::max(
-        {next[0].created_at, next[0].due_at.value_or(WallTime{}), next[0].started_at.value_or(WallTime{})});
-    return std::max(now - since, Duration{});
-}
 
 Result<std::vector<std::string>> StoreMetrics::queue_names() {
     if (all_queues_) {
@@ -99,7 +90,7 @@ Result<> StoreMetrics::read_queue(const Queue& queue, WallTime now) {
                     static_cast<double>(status.count(state)));
     }
     gauges_.set("holdfast_queue_paused", "1 while the queue is paused.", named, status.paused ? 1 : 0);
-    const std::chrono::duration<double> wait = HOLDFAST_TRY(wait_of_next_job(queue, now));
+    const std::chrono::duration<double> wait = HOLDFAST_TRY(queue_wait(queue, now));
     gauges_.set("holdfast_queue_wait_seconds", "The time since the next job was added, fell due or last ran.",
                 named, wait.count());
     return read_dead_letters(queue, status.count(JobState::failed));

@@ -6,9 +6,6 @@
 
 namespace holdfast::ops {
 
-/// The time since the next job was added, fell due or last ran. Zero if none is waiting.
-[[nodiscard]] Result<Duration> wait_of_next_job(const Queue& queue, WallTime now);
-
 /// The gauges that only the store knows. A scrape reads their last values, so it never waits for the store.
 class StoreMetrics {
 public:
