@@ -18,8 +18,8 @@ constexpr std::string_view claim_sql = R"sql(
                key <> '' and (select id from holdfast.outbox
                               where topic = $1 and key = oldest.key and state <> 'ready'
                               order by topic, key, id limit 1) < id as is_behind
-        from (select id, key, bytes from holdfast.outbox where state = 'ready' and topic = $1
-              order by topic, id limit 20000) oldest
+        from (select id, key, octet_length(payload) as bytes from holdfast.outbox
+              where state = 'ready' and topic = $1 order by topic, id limit 20000) oldest
         where id not in (select unnest(ids) from holdfast.outbox_claims where topic = $1)
           and coalesce(key, '') not in (select unnest(keys) from holdfast.outbox_claims where topic = $1)
         limit $2),

@@ -229,19 +229,23 @@ Flight Connection::send_script(const std::string& sql, const Deadline& deadline)
 Result<bool> Connection::await_notification(const Deadline& deadline, int wake) {
     std::array<pollfd, 2> files{{{.fd = PQsocket(handle_), .events = POLLIN, .revents = 0},
                                  {.fd = wake, .events = POLLIN, .revents = 0}}};
-    while (true) {
+    const auto drain = [&] {
         bool notified = false;
         while (PGnotify* notification = PQnotifies(handle_)) {
             PQfreemem(notification);
             notified = true;
         }
-        if (notified || deadline.expired() || files[1].revents != 0) {
-            return notified;
-        }
-        if (::poll(files.data(), files.size(), poll_time(deadline)) > 0 && PQconsumeInput(handle_) != 1) {
+        return notified;
+    };
+    bool notified = drain();
+    do {
+        if (::poll(files.data(), files.size(), notified ? 0 : poll_time(deadline)) > 0 &&
+            PQconsumeInput(handle_) != 1) {
             return fail(lost());
         }
-    }
+        notified = drain() || notified;
+    } while (!notified && !deadline.expired() && files[1].revents == 0);
+    return notified;
 }
 
 }  // namespace holdfast::postgres

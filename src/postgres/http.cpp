@@ -30,8 +30,11 @@ std::optional<std::string> unquote_key(std::string_view value) {
             // Parameters may follow, and mean nothing here.
             return at + 1 == value.size() || value[at + 1] == ';' ? std::optional(key) : std::nullopt;
         }
-        if (value[at] == '\\' && (++at == value.size() || (value[at] != '"' && value[at] != '\\'))) {
-            break;
+        if (value[at] == '\\') {
+            ++at;
+            if (at == value.size() || (value[at] != '"' && value[at] != '\\')) {
+                break;
+            }
         }
         key += value[at];
     }

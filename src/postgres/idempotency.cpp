@@ -88,7 +88,7 @@ private:
                 if (!answer) {
                     was_unknown_ = lookup.record && lookup.record->state == KeyState::unknown;
                     was_sent = true;
-                    HOLDFAST_TRY(write_key(transaction, key_, mine_, options_.lease));
+                    HOLDFAST_TRY(write_key(transaction, key_, lookup, mine_, options_.lease));
                 }
                 return answer;
             },
@@ -109,7 +109,7 @@ private:
                 if (!lookup.record || lookup.record->owner != mine_.owner) {
                     return false;
                 }
-                HOLDFAST_TRY(write_key(transaction, key_, mine_));
+                HOLDFAST_TRY(write_key(transaction, key_, lookup, mine_));
                 return true;
             },
             // What has happened is worth a second past the caller's deadline.
@@ -170,7 +170,7 @@ Result<Answer> run_once(Transaction& transaction, const IdempotencyKey& key, con
         HOLDFAST_TRY(state.undo_since_savepoint());
     }
     if (record.state != KeyState::failed_retryable) {
-        HOLDFAST_TRY(write_key(transaction, key, record));
+        HOLDFAST_TRY(write_key(transaction, key, lookup, record));
     } else if (!record.reply) {
         return fail(std::move(record.reply).error());
     }
@@ -208,9 +208,9 @@ Result<Answer> run_leased(const Pool& pool, const IdempotencyKey& key, const Lea
 Result<std::optional<KeyState>> key_state(const Pool& pool, std::string_view tenant, std::string_view key) {
     const IdempotencyKey named{.tenant = tenant, .key = key};
     HOLDFAST_TRY(validate_key(named));
-    const auto record = HOLDFAST_TRY(pool.transact(
+    const KeyLookup lookup = HOLDFAST_TRY(pool.transact(
         [&](Transaction& transaction) { return read_key(transaction, named); }, {.read_only = true}));
-    return record ? std::optional(record->state) : std::nullopt;
+    return lookup.record ? std::optional(lookup.record->state) : std::nullopt;
 }
 
 Result<> resolve_key(const Pool& pool, const IdempotencyKey& key,
@@ -231,7 +231,7 @@ Result<> resolve_key(const Pool& pool, const IdempotencyKey& key,
                 fmt::format("the idempotency key is {}, not unknown", to_string(lookup.record->state))));
         }
         resolved.request_hash = lookup.record->request_hash;
-        return write_key(transaction, key, resolved);
+        return write_key(transaction, key, lookup, resolved);
     });
 }
 

@@ -5,7 +5,6 @@
 
 #include <openssl/sha.h>
 
-#include "core/catching.hpp"
 #include "core/range.hpp"
 #include "core/text.hpp"
 #include "core/try.hpp"
@@ -74,14 +73,17 @@ std::string hash_request(std::string_view request) {
     return hash;
 }
 
-Result<std::optional<KeyRecord>> read_key(Transaction& transaction, const IdempotencyKey& key) {
+Result<KeyLookup> read_key(Transaction& transaction, const IdempotencyKey& key) {
     const Rows found = HOLDFAST_TRY(transaction.query(R"sql(
-        select case when lease_until < clock_timestamp() then 'unknown' else state end,
+        select case when expires_at < clock_timestamp() then null
+                    when lease_until < clock_timestamp() then 'unknown' else state end,
                request_hash, owner, status, headers, body, error_kind, error_code
-        from holdfast.idempotency
-        where tenant = $1 and key = $2 and (expires_at < clock_timestamp()) is not true)sql",
+        from holdfast.idempotency where tenant = $1 and key = $2)sql",
                                                       {key.tenant, key.key}));
-    return catching([&] { return found.empty() ? std::nullopt : std::optional(key_record_of(found[0])); });
+    if (found.empty() || found[0].is_null(0)) {
+        return KeyLookup{.is_new = found.empty() && transaction.state().sees_newest()};
+    }
+    return KeyLookup{.record = key_record_of(found[0])};
 }
 
 Result<KeyLookup> look_up_key(Transaction& transaction, const IdempotencyKey& key, bool wait) {
@@ -90,12 +92,13 @@ Result<KeyLookup> look_up_key(Transaction& transaction, const IdempotencyKey& ke
         {wait ? "select true from pg_advisory_xact_lock(hashtextextended($2, hashtextextended($1, 7210002)))"
               : "select pg_try_advisory_xact_lock(hashtextextended($2, hashtextextended($1, 7210002)))",
          {key.tenant, key.key}}));
-    std::optional<KeyRecord> record = HOLDFAST_TRY(read_key(transaction, key));
-    return KeyLookup{.locked = transaction.state().earlier_rows()[0].boolean(0), .record = std::move(record)};
+    KeyLookup lookup = HOLDFAST_TRY(read_key(transaction, key));
+    lookup.locked = transaction.state().earlier_rows()[0].boolean(0);
+    return lookup;
 }
 
-Result<> write_key(Transaction& transaction, const IdempotencyKey& key, const KeyRecord& record,
-                   Duration lease) {
+Result<> write_key(Transaction& transaction, const IdempotencyKey& key, const KeyLookup& lookup,
+                   const KeyRecord& record, Duration lease) {
     const bool is_open = record.state == KeyState::started || record.state == KeyState::unknown;
     const bool has_reply = record.state == KeyState::completed || record.state == KeyState::failed_final;
     Parameters values{key.tenant,
@@ -114,16 +117,19 @@ Result<> write_key(Transaction& transaction, const IdempotencyKey& key, const Ke
                                      static_cast<int>(error.kind), static_cast<int>(error.code)});
     }
     values.resize(12, std::nullopt);
-    // Under a snapshot that hides a newer row, the conflict is a serialization failure.
-    return transaction.state().add({R"sql(
+    std::string sql = R"sql(
         insert into holdfast.idempotency (tenant, key, request_hash, state, owner, lease_until, expires_at,
                                           status, headers, body, error_kind, error_code)
         values ($1, $2, $3, $4, $5, clock_timestamp() + $6::interval, clock_timestamp() + $7::interval,
-                $8, $9, $10, $11, $12)
+                $8, $9, $10, $11, $12))sql";
+    if (!lookup.is_new) {
+        // Under a snapshot that hides a newer row, the conflict is a serialization failure.
+        sql += R"sql(
         on conflict (tenant, key) do update
-        set (request_hash, state, owner, lease_until, expires_at, status, headers, body, error_kind, error_code) =
-            ($3, $4, $5, excluded.lease_until, excluded.expires_at, $8, $9, $10, $11, $12))sql",
-                                    std::move(values)});
+        set (request_hash, state, owner, lease_until, expires_at, status, headers, body, error_kind,
+             error_code) = ($3, $4, $5, excluded.lease_until, excluded.expires_at, $8, $9, $10, $11, $12))sql";
+    }
+    return transaction.state().add({std::move(sql), std::move(values)});
 }
 
 Error still_running_error() {

@@ -20,17 +20,20 @@ struct KeyLookup {
     bool locked = false;
     /// Nothing if the key is unused or has expired.
     std::optional<KeyRecord> record{};
+    /// There is certainly no row, not even an expired one.
+    bool is_new = false;
 };
 
 [[nodiscard]] Result<> validate_key(const IdempotencyKey& key);
 [[nodiscard]] std::string hash_request(std::string_view request);
 
-[[nodiscard]] Result<std::optional<KeyRecord>> read_key(Transaction& transaction, const IdempotencyKey& key);
+/// Takes no lock.
+[[nodiscard]] Result<KeyLookup> read_key(Transaction& transaction, const IdempotencyKey& key);
 /// Tries the key's lock, or waits for it, and reads the key.
 [[nodiscard]] Result<KeyLookup> look_up_key(Transaction& transaction, const IdempotencyKey& key, bool wait);
 /// Adds the write to the transaction's next flight. The key must be locked.
-[[nodiscard]] Result<> write_key(Transaction& transaction, const IdempotencyKey& key, const KeyRecord& record,
-                                 Duration lease = {});
+[[nodiscard]] Result<> write_key(Transaction& transaction, const IdempotencyKey& key, const KeyLookup& lookup,
+                                 const KeyRecord& record, Duration lease = {});
 
 /// The earlier answer, or an error that says why the command may not run, or else nothing: it is to run.
 [[nodiscard]] Result<std::optional<Answer>> judge_repeat(const KeyLookup& lookup,

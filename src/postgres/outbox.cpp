@@ -98,7 +98,7 @@ Result<> publish(Transaction& transaction, const Event& event) {
 Result<std::vector<StoredEvent>> list_set_aside(const Pool& pool, std::int64_t after, std::uint32_t limit) {
     HOLDFAST_TRY(validate_range("the limit", limit, 1, 1000));
     return read_events(
-        pool, "case when bytes <= 65536 then payload end",
+        pool, "case when octet_length(payload) <= 65536 then payload end",
         {"holdfast.outbox where state = 'set_aside' and id > $1 order by id limit $2", {after, limit}}, {});
 }
 

@@ -55,7 +55,8 @@ Run run_on_loan(PoolState& pool, const Work& work, const TransactionOptions& opt
         }
         run.bad_luck = options.read_only || options.idempotent ? "connection" : "";
     }
-    if ((*loan)->status() == Connection::Status::broken) {
+    // A timeout is no sign that the server has changed, and reconnecting would only add to its load.
+    if ((*loan)->status() == Connection::Status::broken && run.rows.error().code != ErrorCode::timed_out) {
         pool.close_idle();
     }
     return run;

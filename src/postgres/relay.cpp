@@ -4,6 +4,8 @@
 #include <map>
 #include <thread>
 
+#include <fmt/core.h>
+
 #include <holdfast/core/health.hpp>
 #include <holdfast/core/log.hpp>
 
@@ -23,6 +25,9 @@ namespace holdfast::postgres {
 namespace {
 
 constexpr Duration relay_call_timeout = std::chrono::seconds{10};
+/// So many events in each tick are a rush.
+constexpr int rush_events = 4;
+constexpr Duration rush_tick{20};
 constexpr Backoff outage_backoff{.kind = Backoff::Kind::exponential,
                                  .delay = Duration{100},
                                  .jitter = 0.5,
@@ -62,6 +67,7 @@ public:
             for (std::uint32_t failures = 1; !stop_.stop_requested(); ++failures) {
                 const Result<> ended = listen(session, wake.get());
                 failures = is_listening_.exchange(false) ? 1 : failures;
+                is_rushed_ = false;
                 if (!ended) {
                     session.reset();
                     endure(ended.error(), failures);
@@ -87,10 +93,49 @@ private:
         HOLDFAST_TRY(session->send(greeting, Deadline::after(relay_call_timeout)).rows);
         id_ = id;
         is_listening_ = true;
+        const auto call = [&](std::string_view function) {
+            const Statement statement{.sql = fmt::format("select {}(holdfast.sleepers_lock())", function)};
+            return session->send({&statement, 1}, Deadline::after(relay_call_timeout)).rows;
+        };
         while (!stop_.stop_requested()) {
-            call_courier();
-            HOLDFAST_TRY(session->await_notification(Deadline::after(options_.poll), wake));
+            HOLDFAST_TRY(call("pg_advisory_lock_shared"));
+            HOLDFAST_TRY(sleep_until_rush(*session, wake));
+            HOLDFAST_TRY(call("pg_advisory_unlock_shared"));
+            HOLDFAST_TRY(serve_rush(*session, wake));
         }
+        return {};
+    }
+
+    /// Calls a courier for each NOTIFY, until they come in quick succession.
+    Result<> sleep_until_rush(Connection& session, int wake) {
+        // A writer that began before this relay slept will not notify, so the first looks come sooner.
+        Duration wait{2};
+        Deadline in_succession;
+        for (int streak = 0; streak < rush_events && !stop_.stop_requested();) {
+            call_courier();
+            wait = std::min(wait * 2, options_.poll);
+            if (HOLDFAST_TRY(session.await_notification(Deadline::after(wait), wake))) {
+                streak = in_succession.expired() ? 0 : streak + 1;
+                in_succession = Deadline::after(rush_tick / rush_events);
+            }
+        }
+        return {};
+    }
+
+    /// Calls one for each tick, for as long as events keep coming. Writers are then spared the NOTIFY, and
+    /// the batches are larger.
+    Result<> serve_rush(Connection& session, int wake) {
+        constexpr int ticks = 5;
+        is_rushed_ = true;
+        do {
+            claimed_ = 0;
+            for (int tick = 0; tick < ticks; ++tick) {
+                call_courier();
+                sleep_unless_stopped(rush_tick, stop_.get_token());
+            }
+            HOLDFAST_TRY(session.await_notification(Deadline::after({}), wake));
+        } while (claimed_ >= std::size_t{ticks} * rush_events && !stop_.stop_requested());
+        is_rushed_ = false;
         return {};
     }
 
@@ -161,6 +206,7 @@ private:
         if (claim.held_some || claim.rows.size() == capacity_.events) {
             call_courier();
         }
+        claimed_ += claim.rows.size();
         if (claim.rows.empty()) {
             return {};
         }
@@ -176,7 +222,9 @@ private:
         adjust_pause(topic, deliveries, verdict);
         HOLDFAST_TRY(settle_claim(pool_, claimant, topic, verdict, Deadline::after(relay_call_timeout)));
         record(verdict);
-        call_courier();
+        if (!is_rushed_ || claim.rows.size() == capacity_.events) {
+            call_courier();
+        }
         return {};
     }
 
@@ -204,9 +252,9 @@ private:
     /// A topic pauses while its destination is away, or turns back whole batches.
     void adjust_pause(const std::string& topic, const Result<Deliveries>& deliveries,
                       const Verdict& verdict) {
-        const bool is_turned_back = deliveries && deliveries->size() == capacity_.events &&
-                                    verdict.delivered.empty() &&
-                                    std::ranges::none_of(verdict.setbacks, &Setback::used_attempt);
+        const bool is_turned_back =
+            deliveries && (deliveries->size() == capacity_.events || verdict.setbacks.empty()) &&
+            verdict.delivered.empty() && std::ranges::none_of(verdict.setbacks, &Setback::used_attempt);
         const Lock lock(mutex_);
         if (deliveries && !is_turned_back) {
             pauses_.erase(topic);
@@ -215,7 +263,7 @@ private:
         Pause& pause = pauses_[topic];
         pause.end = Deadline::after(outage_backoff.after(++pause.failures, random_fraction()));
         if (!deliveries) {
-            log(pause.failures == 1 ? LogLevel::warning : LogLevel::debug,
+            log(pause.failures % 50 == 1 ? LogLevel::warning : LogLevel::debug,
                 "the relay is waiting for its destination",
                 {{"topic", topic}, {"error", deliveries.error().message}});
         }
@@ -253,6 +301,8 @@ private:
     std::atomic<std::int64_t> id_ = 0;
     std::atomic<bool> is_listening_ = false;
     std::atomic<bool> is_cut_off_ = false;
+    std::atomic<bool> is_rushed_ = false;
+    std::atomic<std::size_t> claimed_ = 0;
 
     Mutex mutex_;
     Condition changed_;

@@ -41,14 +41,20 @@ create index inbox_expiry on holdfast.inbox (expires_at);
 // the later rows of its key become `held` when a relay comes to them, so that no search passes over them
 // twice. Every change of state is made under the topic's lock.
 inline constexpr std::string_view outbox_tables = R"sql(
-create domain holdfast.label as text collate "C" check (octet_length(value) <= 255);
+-- Domains, as a session compiles their checks once, and a table's for each statement.
+create domain holdfast.label as text collate "C"
+    constraint is_at_most_255_bytes check (octet_length(value) <= 255);
+create domain holdfast.topic as text collate "C"
+    constraint is_1_to_255_bytes check (octet_length(value) between 1 and 255);
+create domain holdfast.json_text as text
+    constraint is_json_of_at_most_16_mib check (octet_length(value) <= 16777216 and value::json is not null);
 
 create table holdfast.outbox (
     id bigint generated always as identity primary key,
-    topic holdfast.label not null constraint topic_is_not_empty check (topic <> ''),
+    topic holdfast.topic not null,
     key holdfast.label,
     name holdfast.label,
-    payload json not null,
+    payload holdfast.json_text not null,
     tenant holdfast.label,
     correlation_id holdfast.label,
     traceparent holdfast.label,
@@ -57,8 +63,6 @@ create table holdfast.outbox (
         placing substr(int8send((date_part('epoch', clock_timestamp()) * 1000)::bigint), 3) from 1),
         52, 1), 53, 1), 'hex')::uuid,
     created_at timestamptz not null default clock_timestamp(),
-    bytes integer generated always as (octet_length(payload::text)) stored
-        constraint payload_is_at_most_16_mib check (bytes <= 16777216),
     state text not null default 'ready',
     has_waited boolean not null default false,
     attempts integer not null default 0,
@@ -86,9 +90,15 @@ create index outbox_claims_topic on holdfast.outbox_claims (topic);
 create function holdfast.lock_topic(topic text) returns void language sql
     return pg_advisory_xact_lock(hashtextextended(topic, 7210001));
 
+-- Transactions that notify commit one at a time. So they do only while a relay sleeps, which it shows by
+-- sharing this lock.
+create function holdfast.sleepers_lock() returns bigint language sql immutable return 7210003721000372100;
 create function holdfast.announce_events() returns trigger language plpgsql as $$
 begin
-    notify holdfast_outbox;
+    if (case when pg_try_advisory_lock(holdfast.sleepers_lock())
+             then not pg_advisory_unlock(holdfast.sleepers_lock()) else true end) then
+        notify holdfast_outbox;
+    end if;
     return null;
 end $$;
 create trigger announce after insert on holdfast.outbox

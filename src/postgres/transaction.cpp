@@ -10,7 +10,9 @@
 namespace holdfast::postgres {
 namespace {
 
-constexpr std::string_view savepoint_sql = "savepoint holdfast";
+Statement on_savepoint(std::string_view verb, int depth) {
+    return {.sql = fmt::format("{} holdfast_{}", verb, depth)};
+}
 
 std::string begin_of(const TransactionOptions& options) {
     constexpr auto begins = std::to_array<std::string_view>({"begin isolation level read committed",
@@ -48,7 +50,11 @@ Result<> validate_statement(const Statement& statement) {
 
 TransactionState::TransactionState(Connection& connection, const PoolOptions& limits,
                                    const TransactionOptions& options)
-    : connection_(connection), limits_(&limits), deadline_(options.deadline), begin_(begin_of(options)) {}
+    : connection_(connection),
+      limits_(&limits),
+      deadline_(options.deadline),
+      sees_newest_(options.isolation == Isolation::read_committed),
+      begin_(begin_of(options)) {}
 
 TransactionState::TransactionState(std::unique_ptr<Connection> connection, Deadline deadline)
     : borrowed_(std::move(connection)), connection_(*borrowed_), deadline_(deadline) {}
@@ -91,7 +97,7 @@ Result<> TransactionState::prepare_flight() {
 
 Result<Rows> TransactionState::land(Flight flight) {
     unsent_.clear();
-    if (flight.rows) {
+    if (flight.rows && connection_.status() != Connection::Status::aborted) {
         earlier_rows_ = std::move(flight.earlier_rows);
         doom_.reset();
         bad_luck_ = "";
@@ -100,6 +106,9 @@ Result<Rows> TransactionState::land(Flight flight) {
     if (doom_) {
         // All that the server says now is that the transaction has failed.
         return fail(*doom_);
+    }
+    if (flight.rows) {
+        return fail(Error::permanent("the borrowed transaction has failed"));
     }
     sqlstate_ = flight.sqlstate;
     Error& error = flight.rows.error();
@@ -143,23 +152,30 @@ Result<> TransactionState::script(const std::string& sql) {
 }
 
 void TransactionState::set_savepoint() {
-    unsent_.push_back({.sql = std::string(savepoint_sql)});
+    unsent_.push_back(on_savepoint("savepoint", ++savepoints_));
+}
+
+bool TransactionState::is_savepoint_unsent() const {
+    return !unsent_.empty() && unsent_.front().sql == on_savepoint("savepoint", savepoints_).sql;
 }
 
 Result<> TransactionState::keep_since_savepoint() {
-    if (unsent_.size() == 1 && unsent_.front().sql == savepoint_sql) {
+    if (unsent_.size() == 1 && is_savepoint_unsent()) {
         unsent_.clear();
-        return {};
+    } else {
+        HOLDFAST_TRY(flush());
+        unsent_.push_back(on_savepoint("release", savepoints_));
     }
-    HOLDFAST_TRY(flush());
-    return add({.sql = "release holdfast"});
+    --savepoints_;
+    return {};
 }
 
 Result<> TransactionState::undo_since_savepoint() {
-    const bool was_sent = unsent_.empty() || unsent_.front().sql != savepoint_sql;
+    const bool was_sent = !is_savepoint_unsent();
+    const int depth = savepoints_--;
     unsent_.clear();
     if (was_sent) {
-        unsent_ = {{.sql = "rollback to holdfast"}, {.sql = "release holdfast"}};
+        unsent_ = {on_savepoint("rollback to", depth), on_savepoint("release", depth)};
         HOLDFAST_TRY(flush());
         // That has also undone any timeout that was set since.
         statement_timeout_ = max_duration;
@@ -177,6 +193,9 @@ Result<Rows> TransactionState::commit() {
     // A connection that is already gone leaves no doubt, as long as no COMMIT is sent into it.
     static_cast<void>(connection_.has_hung_up());
     HOLDFAST_TRY(prepare_flight());
+    // COMMIT releases savepoints by itself.
+    std::erase_if(unsent_,
+                  [](const Statement& statement) { return statement.sql.starts_with("release holdfast_"); });
     unsent_.push_back({.sql = "commit"});
     Flight flight = connection_.send(unsent_, deadline_);
     if (flight.in_doubt) {

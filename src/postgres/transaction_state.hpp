@@ -18,6 +18,8 @@ public:
     TransactionState(std::unique_ptr<Connection> connection, Deadline deadline);
 
     [[nodiscard]] bool is_borrowed() const { return limits_ == nullptr; }
+    /// Whether each statement is known to see all that was committed before it.
+    [[nodiscard]] bool sees_newest() const { return sees_newest_; }
     [[nodiscard]] const Deadline& deadline() const { return deadline_; }
     [[nodiscard]] const std::string& sqlstate() const { return sqlstate_; }
 
@@ -49,14 +51,17 @@ private:
     /// Puts BEGIN and the server's timeouts before what was added, where they are due.
     [[nodiscard]] Result<> prepare_flight();
     [[nodiscard]] Result<Rows> land(Flight flight);
+    [[nodiscard]] bool is_savepoint_unsent() const;
 
     std::unique_ptr<Connection> borrowed_;
     Connection& connection_;
     const PoolOptions* limits_ = nullptr;
     Deadline deadline_;
+    bool sees_newest_ = false;
     std::string begin_;
     std::vector<Statement> unsent_;
     Rows earlier_rows_;
+    int savepoints_ = 0;
     Duration statement_timeout_ = max_duration;
     std::optional<Error> doom_;
     std::string_view bad_luck_;

@@ -143,6 +143,17 @@ TEST_F(Keys, WorkInTheUsersOwnTransaction) {
     EXPECT_EQ(things(), 2);
 }
 
+TEST_F(Keys, NestWithinEachOther) {
+    const auto outer = [&](Transaction& tx) -> Reply {
+        HOLDFAST_TRY(add_thing(tx, "outer"));
+        HOLDFAST_TRY(postgres::run_once(tx, {.key = "inner"}, command()));
+        return fail(Error::rejected("no"));
+    };
+    EXPECT_FALSE(postgres::run_once(pool, key, outer).value().reply);
+    EXPECT_EQ(things(), 0);
+    EXPECT_FALSE(once({.key = "inner"}).value().replayed);
+}
+
 TEST_F(Keys, AreNotFooledByAnOldSnapshot) {
     const OwnConnection own(server().url());
     own.run("begin isolation level repeatable read; select 1");

@@ -64,6 +64,42 @@ TEST_F(Outbox, WakesItsRelayAndMissesNoLateCommit) {
     EXPECT_TRUE(eventually([&] { return number("select count(*) from holdfast.outbox") == 0; }));
 }
 
+TEST_F(Outbox, NotifiesOnlyWhileARelaySleepsAndARushLosesNothing) {
+    const OwnConnection listener(server().url());
+    listener.run("listen holdfast_outbox");
+    const auto notifies = [&](int payload) {
+        add("k", payload, payload);
+        listener.run("select 1");
+        const std::unique_ptr<PGnotify, decltype(&PQfreemem)> heard(PQnotifies(listener.get()), PQfreemem);
+        return heard != nullptr;
+    };
+    const auto sleeps = [&] {
+        return number(
+                   "select count(*) from pg_locks where locktype = 'advisory' and mode = 'ShareLock' and "
+                   "(classid::bigint << 32) + objid::bigint = holdfast.sleepers_lock()") == 1;
+    };
+    EXPECT_TRUE(eventually([&] { return !sleeps(); }));
+    EXPECT_FALSE(notifies(1));
+    const std::jthread relay = start_relay(pool, sink, {.poll = 1h});
+    ASSERT_TRUE(eventually(sleeps));
+    EXPECT_TRUE(notifies(2));
+
+    // It takes a rush to wake the relay for good.
+    ASSERT_TRUE(eventually([&] {
+        for (int count = 0; count < 20; ++count) {
+            execute("notify holdfast_outbox");
+        }
+        return !sleeps();
+    }));
+    const OwnConnection slow(server().url());
+    Transaction tx = slow.begin();
+    check(postgres::publish(tx, {.topic = "t", .key = "k", .payload = "3"}));
+    EXPECT_TRUE(eventually(sleeps));
+    slow.run("commit");
+    EXPECT_TRUE(sink.comes_to(3));
+    EXPECT_EQ(sink.payloads(), counting(3));
+}
+
 TEST_F(Outbox, DeliversOnlyTheRelaysTopics) {
     add("k", 1, 2, "mine");
     add("k", 3, 4, "theirs");

@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "postgres/fixture.hpp"
+#include "support/kafka_cluster.hpp"
 
 namespace holdfast::testing {
 namespace {
@@ -77,6 +78,18 @@ TEST_F(RelayProgram, ListsRetriesAndDiscardsWhatIsSetAside) {
     EXPECT_EQ(program.must(on_database({"outbox", "retry", "--all", "--json"})), "{\"retried\":1}\n");
     program.must(on_database({"relay", "mail", "--until-empty"}));
     EXPECT_THAT(program.must({"jobs", "mail", "--state", "waiting", "--json"}), HasSubstr("[2]"));
+}
+
+TEST_F(RelayProgram, SendsToKafka) {
+    const KafkaCluster kafka;
+    kafka.create_topic("orders");
+    publish({.topic = "orders", .key = "k", .payload = "1"});
+    program.folder.write("kafka.properties", "client.id=relay\n");
+    program.must(on_database(
+        {"relay", "--kafka", kafka.brokers(), "--kafka-config", "kafka.properties", "--until-empty"}));
+    const auto records = kafka.read("orders");
+    ASSERT_EQ(records.size(), 1U);
+    EXPECT_EQ(records[0].value, "1");
 }
 
 TEST_F(RelayProgram, RefusesWrongUsage) {

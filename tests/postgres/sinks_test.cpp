@@ -1,4 +1,5 @@
 #include <holdfast/core/trace.hpp>
+#include <holdfast/jobs/tenants.hpp>
 #include <holdfast/jobs/worker.hpp>
 
 #include "postgres/fixture.hpp"
@@ -65,6 +66,23 @@ TEST_F(Sinks, AQueueSetsAsideOnlyWhatIsNoValidJob) {
     EXPECT_EQ(totals.set_aside, 2U);
     EXPECT_EQ(totals.delivered, 1U);
     EXPECT_EQ(client.queue("q").list({.state = JobState::waiting}).value().size(), 1U);
+}
+
+TEST_F(Sinks, ATenantsFullBacklogHoldsUpOnlyItsOwnEvents) {
+    const TempFolder folder;
+    const Client client = Client::open(folder / "jobs.db").value();
+    check(Tenants(client).set("noisy", {.max_backlog = 2}));
+    for (const char* tenant : {"noisy", "noisy", "noisy", "noisy", "quiet"}) {
+        publish({.topic = "q", .tenant = tenant});
+    }
+    const auto sink = postgres::queue_sink(client);
+    const std::jthread relay = start_relay(pool, *sink, {.attempts = 1, .poll = 10ms});
+    EXPECT_TRUE(eventually([&] { return number("select count(*) from holdfast.outbox") == 2; }));
+    EXPECT_EQ(number("select count(*) from holdfast.outbox where tenant = 'noisy' and attempts = 0"), 2);
+
+    check(Tenants(client).set("noisy", {}));
+    execute("update holdfast.outbox set retry_at = now()");
+    EXPECT_TRUE(eventually([&] { return client.queue("q").status().value().total() == 5; }));
 }
 
 TEST_F(Sinks, AWebhookGetsTheSameKeyUntilItAccepts) {

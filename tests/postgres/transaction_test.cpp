@@ -49,6 +49,7 @@ TEST_F(Transactions, CommitOnlyWhatSucceeds) {
                          ErrorKind::transient));
     const auto ignore_an_error = [](Transaction& tx) {
         EXPECT_FALSE(tx.query("select 1 / 0"));
+        EXPECT_FALSE(tx.query(""));
         EXPECT_EQ(tx.sqlstate(), "22012");
         return Result<>();
     };

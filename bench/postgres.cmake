@@ -1,0 +1,1 @@
+holdfast_measurement(bench postgres.cpp holdfast_postgres_support)
