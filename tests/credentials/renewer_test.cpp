@@ -84,14 +84,21 @@ TEST_F(Renewal, AnOutageMattersOnlyOnceTheCredentialHasExpired) {
     EXPECT_EQ(token(), "4");
 }
 
-TEST_F(Renewal, ASourceWithNothingNewerIsNotHammered) {
-    answer = [] { return Credential{.token = "stale"}; };
+TEST_F(Renewal, ARefusedCredentialWithNoSuccessorIsLeftForTheServerToExplain) {
+    answer = [] { return Credential{.token = "mistyped"}; };
+    for (const char* refused : {"1", "mistyped"}) {
+        EXPECT_TRUE(refuse(refused));
+        EXPECT_EQ(token(), "mistyped");
+    }
     for (int refusal = 0; refusal < 50; ++refusal) {
-        EXPECT_TRUE(refuse("1") && refuse("stale"));
-        std::ignore = renewer.current();
+        EXPECT_FALSE(refuse("mistyped"));
+        EXPECT_EQ(token(), "mistyped");
     }
     EXPECT_EQ(fetches, 3);
-    EXPECT_TRUE(fails_with(renewer.current(), ErrorCode::other, "there is no newer one in the mock"));
+
+    answer = [] { return Credential{.token = "mended"}; };
+    clock.advance(1s);
+    EXPECT_EQ(token(), "mended");
 }
 
 TEST_F(Renewal, AClockThatIsHoursAheadDoesNotStopWork) {

@@ -72,7 +72,7 @@ public:
                                               const SigningScope& scope = {}) const;
 
     /// Says that the server refused the credential in `sent`, so that the next `authorize` seeks another.
-    /// False if there can be no other.
+    /// False if no other is to be had just now.
     [[nodiscard]] bool expired(const http::Request& sent) const;
 
 private:

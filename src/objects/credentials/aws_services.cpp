@@ -111,7 +111,7 @@ Source credential_process(std::string origin, std::string command, Settings envi
 
 Result<std::string> container_url(const Settings& environment) {
     const std::string path = environment["AWS_CONTAINER_CREDENTIALS_RELATIVE_URI"];
-    const std::string url =
+    std::string url =
         path.empty() ? environment["AWS_CONTAINER_CREDENTIALS_FULL_URI"] : "http://169.254.170.2" + path;
     const std::string host = http::parse_http_url(url).value_or(http::Url{}).host;
     if (url.empty() || is_confidential(url) || host == "169.254.170.2" || host == "169.254.170.23" ||

@@ -62,8 +62,8 @@ void Renewer::renew() {
     renewing_ = false;
     renewed_.notify_all();
 
-    const bool is_new = fresh && *fresh != *credential_;
-    pause_ = is_new ? Duration{} : std::clamp(2 * pause_, shortest_pause, longest_pause);
+    unchanged_ = fresh && *fresh == *credential_;
+    pause_ = fresh && !unchanged_ ? Duration{} : std::clamp(2 * pause_, shortest_pause, longest_pause);
     next_try_ = clock_.steady() + pause_;
     if (fresh) {
         fault_ = "the credential has expired, and there is no newer one in " + source_.origin;
@@ -91,10 +91,16 @@ Result<std::shared_ptr<const Credential>> Renewer::current() {
 
 bool Renewer::discard(const std::function<bool(const Credential&)>& was_refused) {
     const Lock lock(mutex_);
-    if (!source_.fixed && was_refused(*credential_)) {
-        renew_at_ = good_until_ = WallTime::min();
+    if (source_.fixed || !was_refused(*credential_)) {
+        return !source_.fixed;
     }
-    return !source_.fixed;
+    renew_at_ = WallTime::min();
+    // It may be mistyped rather than old. So it stays in use, and the user gets to see the server's reason.
+    if (unchanged_ && clock_.steady() < next_try_) {
+        return false;
+    }
+    good_until_ = WallTime::min();
+    return true;
 }
 
 }  // namespace holdfast::objects::credentials

@@ -39,7 +39,7 @@ public:
     [[nodiscard]] Result<> start();
     /// Any error is `refused`.
     [[nodiscard]] Result<std::shared_ptr<const Credential>> current();
-    /// Gives up the credential, if it still is the one that `was_refused`. False if no other can come.
+    /// Gives up the credential, if it still is the one that `was_refused`. False if no other is to be had.
     [[nodiscard]] bool discard(const std::function<bool(const Credential&)>& was_refused);
 
 private:
@@ -55,6 +55,8 @@ private:
     WallTime renew_at_ HOLDFAST_GUARDED_BY(mutex_);
     WallTime good_until_ HOLDFAST_GUARDED_BY(mutex_);
     bool renewing_ HOLDFAST_GUARDED_BY(mutex_) = false;
+    /// Whether the last renewal brought the same again.
+    bool unchanged_ HOLDFAST_GUARDED_BY(mutex_) = false;
     /// After a renewal that brought nothing new: why, and when the source may be asked again.
     std::string fault_ HOLDFAST_GUARDED_BY(mutex_);
     SteadyTime next_try_ HOLDFAST_GUARDED_BY(mutex_);
