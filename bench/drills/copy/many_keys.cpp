@@ -75,6 +75,7 @@ private:
     std::vector<std::atomic<bool>> written_;
 };
 
+/// The peaks, in MiB.
 struct Footprint {
     double memory;
     double store;
@@ -86,13 +87,20 @@ Footprint copy_many(std::size_t count) {
         http::Server::start({}, http::buffered([&](const auto& request) { return keys.answer(request); }))
             .value();
     const testing::TempFolder folder;
-    testing::Process copy({HOLDFAST_BINARY_DIR "/bin/holdfast", "copy", "s3://from/", "s3://to/", "--store",
-                           folder / "store.db"},
+    const std::string program = HOLDFAST_BINARY_DIR "/bin/holdfast";
+    testing::Process copy({program, "copy", "s3://from/", "s3://to/", "--store", folder / "store.db"},
                           {.environment = testing::MinioServer::environment_for(server.url())});
-    const double memory = peak_memory(copy);
+    const auto size_of = [&](const char* name) {
+        std::error_code missing;
+        const std::uintmax_t size = std::filesystem::file_size(folder / name, missing);
+        return missing ? 0 : size;
+    };
+    std::uintmax_t store = 0;
+    const double memory =
+        peak_memory(copy, [&] { store = std::max(store, size_of("store.db") + size_of("store.db-wal")); });
     finish(copy);
     require(keys.got_exactly_the_missing(), "it did not write exactly the keys that were missing");
-    return {memory, in_mebibytes(std::filesystem::file_size(folder / "store.db"))};
+    return {memory, in_mebibytes(store)};
 }
 
 std::string flat_with_many_keys(Scene& /*scene*/) {

@@ -33,7 +33,8 @@ std::string race_for_one_name(Scene& scene, std::size_t size) {
     const std::map<std::string, std::string> rivals{{"left", noise(size, 1)}, {"right", noise(size, 2)}};
     const Side& to = scene.destination;
     const std::string writes = size > chunk_bytes && to.is_cloud() ? to.commits() : "method=PUT";
-    scene.last_proxy().add("fault=black-hole&" + (to.is_cloud() ? writes : "method=GET"));
+    scene.last_proxy().add(to.is_cloud() ? "fault=black-hole&" + writes
+                                         : "fault=latency&latencyMs=2000&method=GET");
     std::map<std::string, Running> copies;
     for (const auto& [key, bytes] : rivals) {
         scene.source.put(key, bytes);
@@ -84,10 +85,12 @@ std::string overwritten_after_the_copy(Scene& scene) {
 
 /// A tree is copied over a newer one whose objects have the same names and sizes.
 std::string rolled_back(Scene& scene) {
-    scene.give_object(3);
-    scene.give("small", "old");
     Scene newer(scene.servers, scene.route);
+    scene.give_object(3);
     newer.give_object(3, 2);
+    // Both are written within one second.
+    std::this_thread::sleep_until(std::chrono::ceil<std::chrono::seconds>(std::chrono::system_clock::now()));
+    scene.give("small", "old");
     newer.give("small", "new");
     // A cloud's times are cut to the second, so closer ones count for nothing.
     std::this_thread::sleep_for(std::chrono::seconds{4});

@@ -51,7 +51,7 @@ void await_faults(testing::Process& process, const Proxy& proxy, std::uint64_t c
     await(process, fmt::format("{} faults to fire", count), [&] { return proxy.stats().faults >= count; });
 }
 
-double peak_memory(testing::Process& process) {
+double peak_memory(testing::Process& process, const std::function<void()>& meanwhile) {
     // Not `ru_maxrss`, which would count the drill's own memory from before the exec.
     double peak = 0;
     const auto has_ended = [&] {
@@ -59,6 +59,7 @@ double peak_memory(testing::Process& process) {
         if (const auto found = status.find("VmHWM:"); found != std::string::npos) {
             peak = std::stod(status.substr(found + 6)) / 1024;
         }
+        meanwhile();
         return !process.running();
     };
     require(testing::eventually(has_ended, longest_run) && peak > 0, "its memory could not be measured");

@@ -24,8 +24,8 @@ inline constexpr std::size_t chunk_bytes = std::size_t{5} << 20;
 void await(testing::Process& process, std::string_view what, const std::function<bool()>& condition);
 /// Waits until the proxy has applied so many faults in all.
 void await_faults(testing::Process& process, const Proxy& proxy, std::uint64_t count);
-/// Waits for its end, and returns the most memory that it has held, in MiB.
-[[nodiscard]] double peak_memory(testing::Process& process);
+/// Waits for its end, calling `meanwhile` often, and returns the most memory that it has held, in MiB.
+[[nodiscard]] double peak_memory(testing::Process& process, const std::function<void()>& meanwhile = [] {});
 /// Waits for its end, which must be with this status.
 testing::ProcessEnd finish(testing::Process& process, int status = 0);
 
@@ -41,7 +41,7 @@ struct Servers {
 /// One row's source, destination and job store.
 class Scene {
 public:
-    Scene(Servers& servers, std::string_view route);
+    Scene(Servers& all, std::string_view kinds);
 
     /// Puts an object at the source, and expects it at the destination in the end.
     void give(const std::string& key, std::string bytes);
