@@ -147,7 +147,9 @@ objects::Write Context::write_for(const objects::Object& object, std::optional<s
                          .replaces = std::move(replaces),
                          .attributes = object.attributes,
                          .storage_class = options.storage_class};
-    write.attributes.mtime = write.attributes.mtime.value_or(object.written);
+    if (!write.attributes.mtime) {
+        write.attributes.mtime = destination.can.on_disk ? stamped_time(object, write.stamp) : object.written;
+    }
     return write;
 }
 

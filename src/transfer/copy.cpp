@@ -83,13 +83,12 @@ Result<> work_on(Work& work) {
     std::stop_source stop_large;
     const std::stop_callback on_halt(halted, ForwardStop{stop_large});
     const std::size_t buffers = options.memory_bytes / work.context.chunk_bytes_for(0);
+    // Chunks that the destination fetches need no buffer.
+    const std::size_t chunk_slots =
+        options.server_side ? options.concurrency : std::clamp<std::size_t>(buffers, 1, options.concurrency);
     auto large = std::async(std::launch::async, [&] {
-        auto worked =
-            Worker(work.queues.large, handler,
-                   worker_options(options, options.server_side
-                                               ? options.concurrency
-                                               : std::clamp<std::size_t>(buffers, 1, options.concurrency)))
-                .run(stop_large.get_token());
+        auto worked = Worker(work.queues.large, handler, worker_options(options, chunk_slots))
+                          .run(stop_large.get_token());
         if (!worked) {
             work.context.halt(worked.error());
         }
@@ -119,8 +118,9 @@ Result<> read_failures(const Queues& queues, std::vector<std::string>& reasons) 
 
 struct Copy::State {
     std::unique_ptr<Context> context;
-    Seat seat;
     Work work;
+    /// It ends before `work`, which keeps its store open.
+    Seat seat;
     Mutex mutex{};
     /// Its queues may be gone by then.
     std::optional<Summary> ended HOLDFAST_GUARDED_BY(mutex){};
@@ -156,12 +156,12 @@ Result<Copy> Copy::enter(const Client& client, Route route, Options options) {
         queues.small.add({.name = std::string(listing_job), .opts = {.id = queues.listing, .lifo = true}}));
     Context& shared = *context;
     return Copy(std::unique_ptr<State>(new State{.context = std::move(context),
-                                                 .seat = std::move(seat),
                                                  .work = {.context = shared,
                                                           .client = client,
                                                           .registration = registration,
                                                           .queues = queues,
-                                                          .run_id = random_id()}}));
+                                                          .run_id = random_id()},
+                                                 .seat = std::move(seat)}));
 }
 
 const std::string& Copy::id() const {

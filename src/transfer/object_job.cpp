@@ -75,9 +75,9 @@ private:
             task_.source->kind == objects::ObjectKind::folder ? *task_.source : HOLDFAST_TRY(cargo.load());
         const objects::Payload& payload = cargo.payload();
         const SourceProof proof = HOLDFAST_TRY(check_against_source(source, payload.crc64, payload.bytes));
-        objects::Write write = context_.write_for(source, replaced_version());
-        // The next run will make the stamp from a listing.
-        write.stamp = context_.stamp_of(*task_.source);
+        // The next run will make the stamp and the time from a listing.
+        task_.source->attributes = source.attributes;
+        const objects::Write write = context_.write_for(*task_.source, replaced_version());
         const objects::Written written =
             HOLDFAST_TRY(caller_.call(context_.destination, [&](const objects::Control& control) {
                 return context_.destination.store.put(write, payload, control);
@@ -150,6 +150,10 @@ private:
         const bool attempts_left = job_.attempt() - task_.spent_attempts < context_.options.attempts;
         if (error.kind == ErrorKind::cancelled || error.kind == ErrorKind::throttled ||
             (error.kind == ErrorKind::transient && attempts_left)) {
+            if (!listed_size_ && task_.looked && error.kind != ErrorKind::cancelled) {
+                // A second look would take a rival's write for what was there before.
+                HOLDFAST_TRY(job_.commit({.data = encode(task_)}));
+            }
             return fail(error);
         }
         ObjectReport report = report_error(task_, error);

@@ -1,5 +1,7 @@
 #include "transfer/rule.hpp"
 
+#include <holdfast/objects/crc64.hpp>
+
 namespace holdfast::transfer {
 namespace {
 
@@ -14,6 +16,9 @@ bool times_fit(const objects::Object& source, const objects::Object& destination
         // Being later is not enough: the source may be an older tree with the same names and sizes.
         return false;
     }
+    if (!own_time && grounds.destination_on_disk && kept_time->time_since_epoch().count() % 2 != 0) {
+        return *kept_time == stamped_time(source, grounds.stamp);
+    }
     if (own_time ? *own_time != *kept_time : floor<seconds>(source.written) != floor<seconds>(*kept_time)) {
         return false;
     }
@@ -22,6 +27,11 @@ bool times_fit(const objects::Object& source, const objects::Object& destination
 }
 
 }  // namespace
+
+objects::FileTime stamped_time(const objects::Object& source, std::string_view stamp) {
+    const auto fraction = static_cast<std::int64_t>((objects::crc64(stamp) % 1'000'000'000) | 1U);
+    return std::chrono::floor<std::chrono::seconds>(source.written) + std::chrono::nanoseconds{fraction};
+}
 
 Judgement compare_contents(const objects::Object& source, const objects::Object& destination) {
     if (source.kind != destination.kind) {

@@ -22,6 +22,10 @@ struct Grounds {
     bool destination_on_disk = false;
 };
 
+/// The time for a file whose source has none: the second in which that was written, and an odd number of
+/// nanoseconds that come from its stamp. A file has no other place for one.
+[[nodiscard]] objects::FileTime stamped_time(const objects::Object& source, std::string_view stamp);
+
 /// By kind, size and the checksums that both have.
 [[nodiscard]] Judgement compare_contents(const objects::Object& source, const objects::Object& destination);
 

@@ -57,7 +57,10 @@ Result<Totals> read_totals(const Queues& queues) {
     totals.listed = ledger.bookmark.done || ledger.pass > 0;
     totals.failed = small.count(JobState::failed) + large.count(JobState::failed);
     const std::uint64_t settled = totals.copied + totals.skipped + totals.failed;
+    // Dead letters that are retried were found by an earlier listing.
+    const std::uint64_t queued = small.count(JobState::waiting) + small.count(JobState::delayed);
     totals.pending = is_finished(listing->state) ? 0 : ledger.found - std::min(ledger.found, settled);
+    totals.pending = ledger.found == 0 && totals.listed ? queued : totals.pending;
     // Chunks that are sent again count twice.
     totals.bytes_done = std::min(totals.bytes_done, totals.bytes_found);
     return totals;

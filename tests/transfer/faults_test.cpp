@@ -84,6 +84,18 @@ TEST_F(Copying, LosesARaceForOneNameAndLeavesTheWinner) {
     EXPECT_TRUE(holds_exactly(dst, {{"large", "rival"}, {"small", "rival"}, {"twin", "alike"}}));
 }
 
+TEST_F(Copying, LosesARaceThatIsRunBetweenTwoAttempts) {
+    write_tree(src, {{"a", "mine"}});
+    watch(transfer::open_route((src / "a").string(), (dst / "a").string()).value());
+    source->before = [&](const StoreCall& call) {
+        const bool first_read = call.name == "read" && source->count("read") == 1;
+        write_tree(dst, first_read ? Tree{{"a", "rival"}} : Tree{});
+        return first_read ? fault(Fault::transient) : Result<>();
+    };
+    EXPECT_TRUE(ended_with(copy(), 0, 0, 1));
+    EXPECT_TRUE(holds_exactly(dst, {{"a", "rival"}}));
+}
+
 TEST_F(Copying, SendsAgainOnlyTheChunksThatTheDestinationHasLost) {
     write_tree(src, {{"large", noise(6 * chunk)}});
     copy_until("commit", 1);

@@ -62,6 +62,17 @@ TEST(TransferSkipRule, NeverGoesBySizeAloneUnlessTold) {
     EXPECT_EQ(likeness(source, later), Likeness::unsure);
 }
 
+TEST(TransferSkipRule, TellsSourcesOfOneSecondApartOnDisk) {
+    const objects::Object source{.size = 5, .written = objects::FileTime{1'800'000'000s}};
+    const objects::Object file{.size = 5,
+                               .written = source.written + 1h,
+                               .attributes = {.mtime = transfer::stamped_time(source, "v1")}};
+    EXPECT_EQ(transfer::judge(source, file, {.stamp = "v1", .destination_on_disk = true}).likeness,
+              Likeness::same);
+    EXPECT_EQ(transfer::judge(source, file, {.stamp = "v2", .destination_on_disk = true}).likeness,
+              Likeness::unsure);
+}
+
 TEST(TransferBuffers, WaitForRoomAndJoinWhatIsGivenBack) {
     transfer::BufferPool pool(3 * chunk, 3);
     auto first = pool.take(chunk, {}).value();
