@@ -2,6 +2,7 @@
 
 #include <holdfast/objects/crc64.hpp>
 
+#include "core/text.hpp"
 #include "core/try.hpp"
 #include "transfer/digest.hpp"
 
@@ -122,7 +123,9 @@ Result<> look(Caller& caller, Task& task) {
         task.looked = false;
     }
     if (!task.source) {
-        return fail(objects::to_error(objects::Fault::vanished, "it is not at the source"));
+        const char* hint = trim(task.key) == task.key ? "" : "; the spaces around its name count";
+        return fail(
+            objects::to_error(objects::Fault::vanished, std::string("it is not at the source") + hint));
     }
     if (task.source->kind == objects::ObjectKind::closed) {
         return fail(Error::permanent("the folder may not be listed"));

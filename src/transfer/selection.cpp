@@ -49,10 +49,9 @@ bool selects(const Selection& selection, std::string_view key) {
 }
 
 std::string_view take_key(std::string_view& list) {
-    const std::size_t end = std::min(list.find('\n'), list.size());
+    const std::size_t end = std::min(list.find_first_of("\r\n"), list.size());
     std::string_view key = without_byte_order_mark(list.substr(0, end));
     list.remove_prefix(std::min(end + 1, list.size()));
-    key.remove_suffix(key.ends_with('\r') ? 1 : 0);
     key.remove_prefix(key.starts_with("./") ? 2 : 0);
     key.remove_prefix(key.starts_with('/') ? 1 : 0);
     return trim(key).empty() ? std::string_view() : key;

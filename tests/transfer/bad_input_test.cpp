@@ -73,9 +73,10 @@ TEST_F(Copying, ReadsAListOfKeysAsPeopleSaveItAndFailsThoseThatAreNotThere) {
     options.selection = {.exclude = {"*.tmp"},
                          .files_from =
                              "\xef\xbb\xbf"
-                             "a\r\n\r\n  \n./d/b c\r\na\na.tmp\ntypo\n../outside\n/large"};
+                             "a\r\n\r\n  \n./d/b c\r\na\na.tmp\ra \n../outside\n/large"};
     EXPECT_TRUE(ended_with(copy(), 3, 0, 2));
     EXPECT_TRUE(holds_exactly(dst, wanted));
+    EXPECT_THAT(reports.at("a ").reason, HasSubstr("spaces"));
     EXPECT_EQ(source->count("list"), 0U);
 }
 
