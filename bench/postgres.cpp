@@ -1,5 +1,5 @@
 // Idempotency keys and the outbox on a PostgreSQL that syncs its commits, and pg-boss on the same server.
-// Usage: bench-postgres [keys|relay|latency|peer|bulk]
+// Usage: bench-postgres [keys|relay|latency|poison|peer|bulk]
 
 #include <algorithm>
 #include <semaphore>
@@ -110,6 +110,32 @@ public:
         std::ranges::sort(times);
         Report::note("idle, from BEGIN to the job's handler, p50", median(times), "ms");
         report_.at_most("  p99", times[times.size() * 99 / 100], 20, "ms");
+    }
+
+    /// What a long line behind a poisoned event costs the other keys, and how it drains afterwards.
+    void poison() {
+        constexpr int count = 50'000;
+        const Store store(false);
+        const auto drain = [&] {
+            return seconds_for([&] { postgres::relay(pool_, *store.sink, {.until_empty = true}).value(); });
+        };
+        vacuum();
+        // A job's JSON may not be nested so deep.
+        check(pool_.transact([](Transaction& tx) {
+            return postgres::publish(
+                tx,
+                {.topic = "bench", .key = "bad", .payload = std::string(300, '[') + std::string(300, ']')});
+        }));
+        server_.psql(
+            fmt::format("insert into holdfast.outbox (topic, key, payload) select 'bench', 'bad', n from "
+                        "generate_series(1, {}) n",
+                        count));
+        Report::note("holding rows behind a poisoned one", count / drain(), "rows/s");
+        add_events(count);
+        Report::note("  relaying other keys meanwhile", count / drain(), "rows/s");
+        check(postgres::discard_set_aside(pool_, postgres::list_set_aside(pool_).value().at(0).row));
+        Report::note("  relaying them once it is discarded", count / drain(), "rows/s");
+        expect_jobs(store, JobState::waiting, 2 * count);
     }
 
     /// pg-boss gets the better of two batch sizes.
@@ -232,11 +258,12 @@ int main(int count, char** words) {
             {"keys", [](Bench& bench) { bench.keys(); }},
             {"relay", [](Bench& bench) { bench.relay(); }},
             {"latency", [](Bench& bench) { bench.latency(); }},
+            {"poison", [](Bench& bench) { bench.poison(); }},
             {"peer", [](Bench& bench) { bench.peer(8000, 16, 1); }},
             {"bulk", [](Bench& bench) { bench.peer(40'000, 2, 1000); }}};
         if (!only.empty() &&
             std::ranges::none_of(parts, [&](const auto& part) { return part.first == only; })) {
-            throw std::runtime_error("the parts are keys, relay, latency, peer and bulk");
+            throw std::runtime_error("the parts are keys, relay, latency, poison, peer and bulk");
         }
         Bench bench(report);
         for (const auto& [name, run] : parts) {
