@@ -11,16 +11,13 @@
 namespace holdfast::dashboard {
 namespace {
 
-Result<Reading> read_one_queue(const Queue& queue, WallTime now) {
+Result<Reading> read_counts(const Queue& queue) {
     detail::Store& store = queue.client().store();
     const auto before = HOLDFAST_TRY(store.totals(queue.name()));
     Reading reading{.taken = std::chrono::steady_clock::now(), .status = HOLDFAST_TRY(queue.status())};
     const auto after = HOLDFAST_TRY(store.totals(queue.name()));
     reading.completed = {reading.status.count(JobState::completed), before.completed, after.completed};
     reading.failed = {reading.status.count(JobState::failed), before.failed, after.failed};
-    if (reading.status.count(JobState::waiting) > 0) {
-        reading.wait = HOLDFAST_TRY(ops::queue_wait(queue, now));
-    }
     return reading;
 }
 
@@ -60,9 +57,10 @@ Duration Reader::silence() const {
 
 Result<Round> Reader::read_round(const std::vector<std::string>& queues) {
     const WallTime now = HOLDFAST_TRY(client_.store().now());
+    const std::set<std::string> tenants = HOLDFAST_TRY(next_tenants());
     Round round;
     for (const std::string& name : queues) {
-        Result<Reading> reading = read_one_queue(client_.queue(name), now);
+        Result<Reading> reading = read_queue(client_.queue(name), now, tenants);
         if (!reading && reading.error().kind != ErrorKind::permanent) {
             return fail(reading.error());
         }
@@ -71,6 +69,38 @@ Result<Round> Reader::read_round(const std::vector<std::string>& queues) {
     }
     round.runs = HOLDFAST_TRY(new_runs());
     return round;
+}
+
+Result<std::set<std::string>> Reader::next_tenants() {
+    const auto page = HOLDFAST_TRY(Tenants(client_).list(tenant_page_));
+    tenant_page_.after = page.size() == tenant_page_.limit ? page.back().name : "";
+    std::set<std::string> names;
+    for (const TenantStatus& tenant : page) {
+        if (tenant.backlog > 0) {
+            names.insert(tenant.name);
+        }
+    }
+    return names;
+}
+
+Result<Reading> Reader::read_queue(const Queue& queue, WallTime now, std::set<std::string> tenants) {
+    Reading reading = HOLDFAST_TRY(read_counts(queue));
+    if (const auto slowest = slowest_tenants_.extract(queue.name())) {
+        tenants.insert(slowest.mapped());
+    }
+    if (reading.status.count(JobState::waiting) == 0) {
+        return reading;
+    }
+    reading.wait = HOLDFAST_TRY(ops::queue_wait(queue, now));
+    Duration longest{};
+    for (const std::string& tenant : tenants) {
+        if (const Duration wait = HOLDFAST_TRY(ops::queue_wait(queue, now, tenant)); wait > longest) {
+            longest = wait;
+            slowest_tenants_[queue.name()] = tenant;
+        }
+    }
+    reading.wait = std::max(reading.wait, longest);
+    return reading;
 }
 
 Result<std::map<std::string, Runs>> Reader::new_runs() {

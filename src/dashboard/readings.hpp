@@ -5,10 +5,11 @@
 #include <atomic>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
-#include <holdfast/jobs/client.hpp>
+#include <holdfast/jobs/tenants.hpp>
 
 #include "dashboard/timeline.hpp"
 
@@ -62,10 +63,16 @@ private:
     using Reports = std::map<std::pair<std::string, std::string>, Runs>;
 
     [[nodiscard]] Result<Round> read_round(const std::vector<std::string>& queues);
+    [[nodiscard]] Result<std::set<std::string>> next_tenants();
+    [[nodiscard]] Result<Reading> read_queue(const Queue& queue, WallTime now, std::set<std::string> tenants);
     [[nodiscard]] Result<std::map<std::string, Runs>> new_runs();
 
     Client client_;
     std::optional<Reports> reports_;
+    /// Each tenant waits in a line of its own. A round looks at the next few, and again at the one that has
+    /// waited longest in each queue.
+    TenantQuery tenant_page_{.limit = 8};
+    std::map<std::string, std::string> slowest_tenants_;
     /// The highest time while no `read` runs.
     std::atomic<SteadyTime> progress_at_ = SteadyTime::max();
 };

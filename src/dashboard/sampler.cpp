@@ -144,7 +144,7 @@ StoreHealth Sampler::health() const {
     StoreHealth health = health_;
     // A call to a store that is away fails only after the client's timeout.
     if (!health.error && reader_.silence() > patience) {
-        health.error = "it has been silent for over " + format_duration(patience);
+        health.error = "a call has taken over " + format_duration(patience);
     }
     health.error = health.error ? health.error : listing_error_;
     return health;

@@ -1,6 +1,7 @@
 #include "dashboard/scan.hpp"
 
 #include "core/try.hpp"
+#include "jobs/names.hpp"
 
 namespace holdfast::dashboard {
 
@@ -12,7 +13,11 @@ Result<Scanned> scan_jobs(const Call& call, JobQuery query, const std::function<
     constexpr std::uint64_t most_jobs = 5000;
     const Queue queue = HOLDFAST_TRY(call.queue());
     query.after = call.given.find("after").value_or("");
-    query.tenant = call.given.find("tenant").value_or("");
+    if (const auto tenant = call.given.find("tenant")) {
+        // An empty one would stand for all.
+        HOLDFAST_TRY(detail::validate_label("the tenant", *tenant));
+        query.tenant = *tenant;
+    }
     Scanned scanned{.total = HOLDFAST_TRY(queue.status()).count(query.state)};
     // It stops only on meeting a further job, so that a full last page does not promise another.
     bool enough = false;

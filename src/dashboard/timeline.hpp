@@ -18,7 +18,7 @@ struct Point {
     /// The attempts that workers reported as ended, and how long they ran in all.
     std::uint64_t runs = 0;
     Duration run_time{};
-    /// The longest that the next job to run had been waiting.
+    /// The longest that a job at the front of a line had been waiting.
     Duration wait{};
     /// At its end.
     std::uint64_t waiting = 0;

@@ -9,10 +9,11 @@
 
 namespace holdfast::ops {
 
-/// How long the job that is next to run has waited: since it was added, its delay ended, or its last attempt
-/// began.
-[[nodiscard]] inline Result<Duration> queue_wait(const Queue& queue, WallTime now) {
-    const auto next = HOLDFAST_TRY(queue.list({.limit = 1}));
+/// How long the first waiting job of a queue, or of one tenant in it, has waited: since it was added, its
+/// delay ended, or its last attempt began.
+[[nodiscard]] inline Result<Duration> queue_wait(const Queue& queue, WallTime now,
+                                                 const std::string& tenant = "") {
+    const auto next = HOLDFAST_TRY(queue.list({.limit = 1, .tenant = tenant}));
     if (next.empty()) {
         return Duration{};
     }

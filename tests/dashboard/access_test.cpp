@@ -96,6 +96,7 @@ TEST_F(DashboardAccess, BadInputIsNamedAndChangesNothing) {
         text_of(site.post("dead-letters/retry", {{"queue", "q"}, {"tennant", "a"}}, 400).at("detail")),
         HasSubstr("'tennant' is not a parameter"));
     site.post("dead-letters/retry", {{"queue", "q"}, {"tenant", nullptr}}, 400);
+    site.post("dead-letters/retry", {{"queue", "q"}, {"tenant", ""}}, 400);
     site.post("dead-letters/retry?tenant=a", {{"queue", "q"}}, 400);
     site.post("jobs/retry", {{"queue", "q"}, {"ids", "1"}}, 400);
     site.post("queue/limit", {{"queue", "q"}, {"concurrency", 2}, {"rate", 5}, {"window", "0"}}, 400);

@@ -2,6 +2,7 @@
 // Usage, in the folder that holds node_modules: node browser.mjs CHROMIUM LINK READ-ONLY-LINK MARKUP
 
 import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 
 const { chromium } = createRequire(`${process.cwd()}/`)('playwright-core');
@@ -46,6 +47,15 @@ const steps = {
     assert.equal(await page.locator('.chart').count(), 3);
   },
 
+  async 'charts are read by keyboard, and the theme switches'() {
+    await named('img', /Backlog/).press('ArrowLeft');
+    await sees(/\d\d:\d\d:\d\d/, '.chart-head');
+    const ground = () => page.evaluate(() => window.getComputedStyle(document.body).backgroundColor);
+    const light = await ground();
+    await named('button', /light and dark/).click();
+    assert.notEqual(await ground(), light);
+  },
+
   async 'pages follow each other, and the back button returns'() {
     await named('link', 'mail').click();
     await sees('50 jobs, newest first');
@@ -64,6 +74,8 @@ const steps = {
     await page.locator('a.job').press('Enter');
     for (const selector of ['h1', '.fault', '.code', '.log', '.failures', '.facts']) await assertMarkupIsText(selector);
     await sees('12345678901234567890', '.code');
+    const [download] = await Promise.all([page.waitForEvent('download'), named('button', 'Download').click()]);
+    assert.match(readFileSync(await download.path(), 'utf8'), /"n":12345678901234567890,/);
     await named('button', 'Retry').press('Enter');
     await sees('Completed', '.heading');
     await sees('"sent"', '.code');

@@ -103,3 +103,7 @@ protected:
 };
 
 }  // namespace holdfast::testing
+
+#define HOLDFAST_ON_BOTH_STORES(Suite)                                      \
+    INSTANTIATE_TEST_SUITE_P(, Suite, ::testing::Values("sqlite", "redis"), \
+                             [](const auto& instance) { return instance.param; })

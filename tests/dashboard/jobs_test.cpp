@@ -172,7 +172,7 @@ TEST_P(DashboardJobs, AWideFlowGoesOnByCursor) {
     site.get("flow?queue=q&id=root&after=", 400);
 }
 
-HOLDFAST_ON_EVERY_BACKEND(DashboardJobs);
+HOLDFAST_ON_BOTH_STORES(DashboardJobs);
 
 }  // namespace
 }  // namespace holdfast::testing

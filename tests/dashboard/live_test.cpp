@@ -50,6 +50,18 @@ TEST_P(DashboardLive, ShowsTheBacklogAndAWaitThatLeavesOutTheDelay) {
     EXPECT_EQ(watching.get("queues").at("queues").at(0).at("counts").at("delayed"), 1);
 }
 
+TEST_P(DashboardLive, FindsTheWaitOfATenantThatIsNotAtTheFront) {
+    const Client timed = backend->open_on_manual_clock({.prefix = "timed"});
+    const Queue shared = timed.queue("shared");
+    ASSERT_TRUE(shared.add({.opts = {.tenant = "zeta"}}));
+    backend->advance(1min);
+    for (const std::string tenant : {"", "a", "b", "c", "d", "e", "f", "g", "h", "i"}) {
+        ASSERT_TRUE(shared.add({.opts = {.tenant = tenant}}));
+    }
+    const Site watching(timed);
+    EXPECT_TRUE(eventually([&] { return watching.get("queues").at("queues").at(0).at("wait") == 60'000; }));
+}
+
 TEST_P(DashboardLive, SteersQueuesSchedulesAndTenants) {
     site.post("queue/pause", {{"queue", "q"}});
     site.post("queue/limit", {{"queue", "q"}, {"concurrency", 4}, {"rate", 9}, {"window", "1m"}});
@@ -138,7 +150,7 @@ TEST_P(DashboardLive, ShowsATransferWithItsChunks) {
     EXPECT_THAT(each(transfers.at(0).at("in_flight"), "chunks"), ElementsAre(::testing::SizeIs(64)));
 }
 
-HOLDFAST_ON_EVERY_BACKEND(DashboardLive);
+HOLDFAST_ON_BOTH_STORES(DashboardLive);
 
 TEST(DashboardOutage, SaysThatTheStoreIsDownKeepsItsFiguresAndRecovers) {
     RedisServer redis;

@@ -2,6 +2,8 @@
 
 #include "core/text.hpp"
 #include "dashboard/fixture.hpp"
+#include "support/redis_server.hpp"
+#include "support/web.hpp"
 
 namespace holdfast::testing {
 namespace {
@@ -48,6 +50,21 @@ TEST_F(ServeCommand, TakesATokenFromAFileAndDoesNotPrintIt) {
     EXPECT_THAT(url, ::testing::EndsWith("/"));
     EXPECT_EQ(pause_with(url, token), 403);
     EXPECT_EQ(pause_with(url, token + "?"), 401);
+}
+
+TEST_F(ServeCommand, ReportsAStoreThatIsAwayAndEndsWithoutWaitingForIt) {
+    RedisServer redis;
+    Process server =
+        program.start({"serve", "--listen", "127.0.0.1:0", "--store", redis.url() + "?timeout=1h"});
+    const std::string link = printed_link(server);
+    redis.kill();
+    EXPECT_TRUE(eventually([&] {
+        const http::Response session = get(link.substr(0, link.find('#')) + "api/session",
+                                           {{"Authorization", "Bearer " + link.substr(link.find('=') + 1)}});
+        return session.body.find("a call has taken over") != std::string::npos;
+    }));
+    server.signal(SIGTERM);
+    EXPECT_EQ(server.wait(30s).status, 0);
 }
 
 TEST_F(ServeCommand, RefusesAWeakTokenAndAMissingStore) {

@@ -1,3 +1,6 @@
+#include <cstdlib>
+#include <thread>
+
 #include <fmt/core.h>
 
 #include <holdfast/dashboard/dashboard.hpp>
@@ -38,6 +41,7 @@ ExitStatus serve_dashboard(const ServeArguments& arguments) {
         // So that it can be started first, and show the first job arrive.
         client = arguments.store.open(StoreOptions::Create::yes);
     }
+    std::jthread impatience;
     const Shutdown shutdown = shutdown_on_signals();
     const Dashboard dashboard = HOLDFAST_TRY(Dashboard::start(HOLDFAST_TRY(client), options));
     const ops::Monitor monitor = HOLDFAST_TRY(arguments.monitoring.start(
@@ -46,6 +50,12 @@ ExitStatus serve_dashboard(const ServeArguments& arguments) {
     HOLDFAST_TRY(print_line(options.token.empty() ? dashboard.sign_in_url() : dashboard.url()));
     HOLDFAST_TRY(flush_output());
     sleep_unless_stopped(max_duration, shutdown.begin);
+    // Calls to a store that is away would hold up the end, and there is nothing to save.
+    impatience = std::jthread([](const std::stop_token& ended) {
+        if (sleep_unless_stopped(std::chrono::seconds{1}, ended)) {
+            std::_Exit(0);
+        }
+    });
     return 0;
 }
 

@@ -4,7 +4,7 @@ import { session } from '../api.mjs';
 import { h } from '../dom.mjs';
 import { duration, plural } from '../format.mjs';
 import { badge, empty, form, none, searchField, table, when } from '../parts.mjs';
-import { href, hrefWith, pager, redraw, soon } from '../router.mjs';
+import { href, hrefWith, pager, redraw, refresh, soon } from '../router.mjs';
 import { Scan } from '../scan.mjs';
 import { repairButtons } from './repairs.mjs';
 
@@ -32,8 +32,12 @@ function columnsFor(queue, state, jobs) {
   ];
 }
 
-function filters({ search, tenant, reason }) {
-  const apply = (values) => (location.hash = hrefWith({ search: values.search.trim() || null, tenant: values.tenant || null, after: null }));
+function filters({ search, tenant, reason }, again) {
+  const apply = (values) => {
+    const link = hrefWith({ search: values.search.trim() || null, tenant: values.tenant || null, after: null });
+    if (link === location.hash) again();
+    else location.hash = link;
+  };
   const applyIfCleared = ({ target }) => target.value || target.form.requestSubmit();
   return form('form.toolbar', apply,
     searchField('search', 'Search ids, names, payloads, errors', search, { oninput: applyIfCleared }),
@@ -50,6 +54,10 @@ export function jobList(parameters) {
   let stale = true;
   const jobsOf = ({ pages }) => pages.flatMap((page) => page.jobs);
   const hasRoom = () => jobsOf(scan).length < pageSize;
+  const again = () => {
+    stale = true;
+    refresh();
+  };
 
   function checkbox(label, ids) {
     const checked = ids.every((id) => selected.has(id));
@@ -101,7 +109,7 @@ export function jobList(parameters) {
       const { exact } = scan.pages[0];
       const order = h('span.muted', plural(jobs.length, 'job'), state === 'completed' || state === 'failed' ? ', newest first' : '');
       return [
-        filters(parameters),
+        filters(parameters, again),
         exact && h('a.exact', { href: href('job', { queue, id: exact.id }) }, 'This is the id of', h('span.name', exact.name), badge(exact.state)),
         jobs.length > 0 ? rows(jobs) : nothing(),
         pager(after, (!searching || !hasRoom()) && scan.next, searching ? scan.status('job') : jobs.length > 0 && order),

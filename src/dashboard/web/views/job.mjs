@@ -45,7 +45,7 @@ function details(queue, job) {
   const percent = Number(job.progress ?? NaN);
   return card('Details', facts([
     ['Tenant', job.tenant && h('a', { href: href('queue', { queue, state: job.state, tenant: job.tenant }) }, job.tenant)],
-    ['Attempts', [`${job.attempts_made} made`, h('small.muted', `It fails for good after ${job.opts?.attempts || 1}`)]],
+    ['Attempts', [`${job.attempts_made} made`, h('small.muted', `Its limit is ${job.opts?.attempts || 1}`)]],
     ['Crashes', job.crashes || null],
     ['Progress', percent >= 0 && percent <= 100 ? [`${percent}%`, meter(percent, 100)] : job.progress && h('code', job.progress)],
     ['Parent', job.parent && h('a.clip', { href: href('job', job.parent) }, `${job.parent.queue} / ${job.parent.id}`)],
