@@ -169,7 +169,10 @@ private:
             sites_.make(target);
             const Cost cost = costs[tool] = measure_one(tool, source, target);
             sites_.compare(original, target);
-            sites_.remove(target);
+            // For a while after many files were deleted, ext4 is slow to create others.
+            if (original.name == "large" || kind != "disk") {
+                sites_.remove(target);
+            }
             std::cout << fmt::format(
                              "    {:<14} {:6.2f} s {:6.2f} CPU s {:5.0f} MiB   emulators {:5.2f} CPU s\n",
                              tool == "tuned" ? "rclone, tuned" : tool, cost.wall, cost.cpu, cost.peak_mib,

@@ -62,9 +62,14 @@ void Transfer::add_header(const std::string& line) {
 }
 
 void Transfer::set_message() {
+    constexpr std::size_t short_body_bytes = std::size_t{32} << 10;
     const std::string& method = request_.method;
     if (method == "HEAD") {
         set(CURLOPT_NOBODY, 1L);
+    } else if (!request_.body.empty() && request_.body.size() <= short_body_bytes) {
+        // libcurl sends such a body in one write with the headers, and would give it a form's type.
+        set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request_.body.size()));
+        set(CURLOPT_POSTFIELDS, request_.body.data());
     } else if (request_.source || !request_.body.empty() || method == "POST" || method == "PUT" ||
                method == "PATCH") {
         const auto size = request_.source ? request_.source_size : request_.body.size();
@@ -79,7 +84,7 @@ void Transfer::set_message() {
             add_header(trim(header.value).empty() ? header.name + ";" : header.name + ": " + header.value);
         }
     }
-    for (const char* name : {"Accept", "Expect"}) {
+    for (const char* name : {"Accept", "Content-Type", "Expect"}) {
         if (!find_header(request_.headers, name)) {
             add_header(fmt::format("{}:", name));
         }

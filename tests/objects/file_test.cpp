@@ -2,8 +2,10 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
+#include <barrier>
 #include <csignal>
 #include <fstream>
+#include <thread>
 
 #include "objects/file/draft.hpp"
 #include "objects/file/walk.hpp"
@@ -84,6 +86,32 @@ TEST_F(FileStoreTest, AReplacedFileKeepsItsPermissions) {
     ASSERT_TRUE(succeeds(put_text(*store, "f", "new", stat_of(*store, "f").version)));
     EXPECT_EQ(fs::status(root / "f").permissions(), fs::perms::owner_read);
     EXPECT_EQ(entries(), 1);
+}
+
+TEST_F(FileStoreTest, PutsThatShareTheirSyncsEachGetTheirOwnResult) {
+    constexpr std::size_t writers = 16;
+    ASSERT_TRUE(succeeds(put_text(*store, "taken", "first")));
+    std::barrier together(writers);
+    std::vector<std::jthread> threads;
+    threads.reserve(writers);
+    for (std::size_t writer = 0; writer < writers; ++writer) {
+        threads.emplace_back([&, writer] {
+            const std::string key = writer % 4 == 0 ? "taken" : "d/" + std::to_string(writer);
+            const auto written = store->put({.key = key, .size = key.size()}, payload_of(key),
+                                            {.on_bytes = [&](std::size_t) -> Result<> {
+                                                together.arrive_and_wait();
+                                                return {};
+                                            }});
+            if (key == "taken") {
+                EXPECT_TRUE(fails_as(written, Fault::lost_race));
+            } else {
+                EXPECT_EQ(written.value().version, stat_of(*store, key).version);
+                EXPECT_EQ(bytes_of(*store, key), key);
+            }
+        });
+    }
+    threads.clear();
+    EXPECT_EQ(keys_of(*store).size(), 13U);
 }
 
 TEST_F(FileStoreTest, AFailedWriteLeavesNothing) {

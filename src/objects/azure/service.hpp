@@ -7,8 +7,8 @@ namespace holdfast::objects {
 /// One container of Azure Blob Storage.
 class AzureService final : public Service {
 public:
-    AzureService(http::Client client, CloudRoot root, AzureAuthorizer authorizer, const Clock& clock)
-        : Service(std::move(client), std::move(root), clock), authorizer_(std::move(authorizer)) {}
+    AzureService(Clients clients, CloudRoot root, AzureAuthorizer authorizer, const Clock& clock)
+        : Service(std::move(clients), std::move(root), clock), authorizer_(std::move(authorizer)) {}
 
     std::string bucket_url() const override { return authorizer_.endpoint() + "/" + root().bucket; }
     [[nodiscard]] Result<std::string> presign(const std::string& key, Duration validity) const {

@@ -192,7 +192,7 @@ Result<Written> AzureStore::put_once(const Write& write, const Payload& payload,
 
 Result<std::shared_ptr<ObjectStore>> open_azure_store(CloudRoot root, const AccessOptions& access) {
     AzureAuthorizer authorizer = HOLDFAST_TRY(AzureAuthorizer::create(access));
-    return std::make_shared<AzureStore>(HOLDFAST_TRY(Service::make_client("")), std::move(root),
+    return std::make_shared<AzureStore>(HOLDFAST_TRY(Clients::create("")), std::move(root),
                                         std::move(authorizer), *access.clock);
 }
 

@@ -9,8 +9,8 @@ inline constexpr const char* azure_crc64_header = "x-ms-content-crc64";
 
 class AzureStore final : public CloudStore {
 public:
-    AzureStore(http::Client client, CloudRoot root, AzureAuthorizer authorizer, const Clock& clock)
-        : service_(std::move(client), std::move(root), std::move(authorizer), clock) {}
+    AzureStore(Clients clients, CloudRoot root, AzureAuthorizer authorizer, const Clock& clock)
+        : service_(std::move(clients), std::move(root), std::move(authorizer), clock) {}
 
     // In store.cpp.
     std::string identity() const override;

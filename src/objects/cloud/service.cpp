@@ -12,6 +12,9 @@
 namespace holdfast::objects {
 namespace {
 
+constexpr std::size_t short_bytes = std::size_t{32} << 10;
+constexpr std::size_t long_bytes = std::size_t{256} << 10;
+
 /// What it means that a request got no reply.
 Error unanswered(const Call& call, Error error) {
     switch (error.kind) {
@@ -96,13 +99,17 @@ std::optional<Fault> fault_in(std::span<const std::pair<std::string_view, Fault>
     return found == table.end() ? std::nullopt : std::optional(found->second);
 }
 
-Result<http::Client> Service::make_client(const std::string& ca_file) {
-    // A chunk may be large and the rate limited, so only a stall ends a request.
-    return http::Client::create({.total_timeout = std::chrono::hours{24},
-                                 .max_body_bytes = std::size_t{32} << 20,
-                                 .ca_file = ca_file,
-                                 .buffer_bytes = std::size_t{256} << 10,
-                                 .max_idle = 256});
+Result<Clients> Clients::create(const std::string& ca_file) {
+    const auto with_buffers = [&](std::size_t bytes) {
+        // A chunk may be large and the rate limited, so only a stall ends a request.
+        return http::Client::create({.total_timeout = std::chrono::hours{24},
+                                     .max_body_bytes = std::size_t{32} << 20,
+                                     .ca_file = ca_file,
+                                     .buffer_bytes = bytes,
+                                     .max_idle = 256});
+    };
+    http::Client for_short = HOLDFAST_TRY(with_buffers(short_bytes));
+    return Clients{std::move(for_short), HOLDFAST_TRY(with_buffers(long_bytes))};
 }
 
 std::string Service::url_of(const Call& call) const {
@@ -148,7 +155,9 @@ Result<Reply> Service::send_once(const Call& call, http::Request& request, const
         HOLDFAST_TRY(report_bytes(control, count));
         return count;
     };
-    if (call.payload != nullptr) {
+    if (call.payload != nullptr && !request.source) {
+        HOLDFAST_TRY(report_bytes(control, request.body.size()));
+    } else if (call.payload != nullptr) {
         request.source = [&](std::span<char> buffer) { return own(fill(buffer)); };
     }
     if (call.sink) {
@@ -157,7 +166,8 @@ Result<Reply> Service::send_once(const Call& call, http::Request& request, const
         };
         request.sink = [&](std::string_view bytes) { return own(call.sink(bytes)); };
     }
-    auto response = client_.send(request);
+    const std::uint64_t size = request.source_size.value_or(call.sink_bytes);
+    auto response = (size < long_bytes ? clients_.for_short : clients_.for_long).send(request);
     if (!response) {
         return fail(own_error ? std::move(response).error() : unanswered(call, std::move(response).error()));
     }
@@ -170,7 +180,10 @@ Result<Reply> Service::exchange(const Call& call, const Control& control) {
     for (int sends = 1;; ++sends) {
         http::Request request{
             .method = call.method, .headers = call.headers, .body = call.body, .stop = control.stop};
-        if (call.payload != nullptr) {
+        if (call.payload != nullptr && call.payload->bytes.size() == call.payload->size &&
+            call.payload->size <= short_bytes) {
+            request.body = call.payload->bytes;
+        } else if (call.payload != nullptr) {
             // The signers take the length from a request that has a source.
             request.source = [](std::span<char>) { return Result<std::size_t>(0); };
             request.source_size = call.payload->size;

@@ -27,6 +27,8 @@ struct Call {
     std::function<Result<>(std::string_view)> sink{};
     /// Whether it makes something appear, so that a lost reply is an unknown outcome.
     bool creates = false;
+    /// How many bytes `sink` is to get.
+    std::uint64_t sink_bytes = 0;
 };
 
 struct Reply {
@@ -53,6 +55,15 @@ private:
     pugi::xml_document document_;
 };
 
+/// libcurl allocates its buffers anew for each request. Large ones save system calls on a long body, and cost
+/// more than they save on a short one.
+struct Clients {
+    [[nodiscard]] static Result<Clients> create(const std::string& ca_file);
+
+    http::Client for_short;
+    http::Client for_long;
+};
+
 /// What S3 and Azure have in common over HTTP: sending, the server's clock, and the meaning of a status.
 /// Thread-safe.
 class Service {
@@ -60,8 +71,6 @@ public:
     Service(const Service&) = delete;
     Service& operator=(const Service&) = delete;
     virtual ~Service() = default;
-
-    [[nodiscard]] static Result<http::Client> make_client(const std::string& ca_file);
 
     /// Any reply. A request is sent again only if it was refused for its region, time or credential, and
     /// that has been put right.
@@ -77,8 +86,8 @@ public:
     [[nodiscard]] std::optional<Duration> clock_offset_of(const Reply& reply) const;
 
 protected:
-    Service(http::Client client, CloudRoot root, const Clock& clock)
-        : client_(std::move(client)), root_(std::move(root)), clock_(clock) {}
+    Service(Clients clients, CloudRoot root, const Clock& clock)
+        : clients_(std::move(clients)), root_(std::move(root)), clock_(clock) {}
 
     [[nodiscard]] Duration clock_offset() const { return clock_offset_; }
 
@@ -97,7 +106,7 @@ private:
                                           const Control& control) const;
     [[nodiscard]] bool correct_clock(const Reply& reply, Duration used);
 
-    http::Client client_;
+    Clients clients_;
     const CloudRoot root_;
     const Clock& clock_;
     std::atomic<Duration> clock_offset_{};

@@ -154,6 +154,7 @@ Result<Reading> CloudStore::read(const Object& object, std::uint64_t offset, std
               .headers = whole ? describing_headers() : http::Headers{{"Range", "bytes=" + range}}};
     call.headers.push_back({"If-Match", '"' + object.version + '"'});
     call.on_head = [&](const http::Response& head) { return check_read_head(head, object, range); };
+    call.sink_bytes = buffer.size();
     std::uint64_t sum = 0;
     std::span<char> rest = buffer;
     call.sink = [&](std::string_view bytes) -> Result<> {

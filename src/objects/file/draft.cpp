@@ -177,7 +177,7 @@ Result<> Draft::check_condition(const Write& write) const {
     return {};
 }
 
-Result<> Draft::take_name(const Write& write) const {
+Result<> Draft::link_or_rename(const Write& write) const {
     if (name_.empty() && !write.replaces && link_as(place_->name)) {
         return {};
     }
@@ -206,23 +206,41 @@ Result<> Draft::take_name(const Write& write) const {
     return fail(error);
 }
 
-Result<std::string> Draft::publish(const Write& write) const {
-    if (const auto mtime = write.attributes.mtime) {
+void Draft::set_time(std::optional<FileTime> mtime) const {
+    if (mtime) {
         const auto seconds = std::chrono::floor<std::chrono::seconds>(*mtime);
         const std::array<timespec, 2> times{
             {{0, UTIME_OMIT}, {seconds.time_since_epoch().count(), (*mtime - seconds).count()}}};
         // Some mounts let only their owner set times, and the bytes matter more.
         ::futimens(file(), times.data());
     }
+}
+
+Result<> Draft::check_written() const {
+    return ::sync_file_range(file(), 0, 0, SYNC_FILE_RANGE_WAIT_BEFORE) == 0
+               ? Result<>()
+               : fail(file_error("cannot write", errno));
+}
+
+Result<std::string> Draft::take_name(const Write& write) const {
+    HOLDFAST_TRY(link_or_rename(write));
+    FileStatus status{};
+    if (::fstat(file(), &status) != 0) {
+        return fail(file_error("cannot look at the file", errno));
+    }
+    return file_version(status);
+}
+
+Result<std::string> Draft::publish(const Write& write) const {
     if (::fsync(file()) != 0) {
         return fail(file_error("cannot sync the file", errno));
     }
-    HOLDFAST_TRY(take_name(write));
-    FileStatus status{};
-    if (::fsync(place_->folder.get()) != 0 || ::fstat(file(), &status) != 0) {
-        return fail(file_error("cannot sync the file's folder", errno));
+    std::string version = HOLDFAST_TRY(take_name(write));
+    // A file's first link changes its inode too.
+    if ((name_.empty() && ::fsync(file()) != 0) || ::fsync(place_->folder.get()) != 0) {
+        return fail(file_error("cannot sync the file's name", errno));
     }
-    return file_version(status);
+    return version;
 }
 
 void Draft::discard() const {

@@ -24,9 +24,13 @@ public:
 
     [[nodiscard]] int file() const { return file_.get(); }
     [[nodiscard]] Result<> write(std::uint64_t offset, const Payload& payload, const Control& control) const;
-    /// Syncs it, gives it the place's name if the write's condition holds, and syncs that. Returns its
-    /// version.
+    void set_time(std::optional<FileTime> mtime) const;
+    /// Syncs it, takes the name, and syncs that. Returns its version.
     [[nodiscard]] Result<std::string> publish(const Write& write) const;
+    /// After a sync of the whole file system: fails if this file's bytes could not be written.
+    [[nodiscard]] Result<> check_written() const;
+    /// Gives it the place's name, if the write's condition holds. Returns its version.
+    [[nodiscard]] Result<std::string> take_name(const Write& write) const;
     /// Removes its name, if that is still its own.
     void discard() const;
 
@@ -37,7 +41,7 @@ private:
     [[nodiscard]] bool has_its_name() const;
     [[nodiscard]] bool link_as(const std::string& name) const;
     [[nodiscard]] Result<> check_condition(const Write& write) const;
-    [[nodiscard]] Result<> take_name(const Write& write) const;
+    [[nodiscard]] Result<> link_or_rename(const Write& write) const;
 
     const Place* place_;
     FileDescriptor file_;

@@ -12,7 +12,7 @@
 #include "core/text.hpp"
 #include "core/try.hpp"
 #include "objects/bytes.hpp"
-#include "objects/file/draft.hpp"
+#include "objects/file/publisher.hpp"
 #include "objects/file/walk.hpp"
 #include "objects/stores.hpp"
 
@@ -201,7 +201,10 @@ private:
             return Written{};
         }
         const Draft draft = HOLDFAST_TRY(Draft::for_put(place));
-        auto version = draft.write(0, payload, control).and_then([&] { return draft.publish(write); });
+        auto version = draft.write(0, payload, control).and_then([&] {
+            draft.set_time(write.attributes.mtime);
+            return publisher_.publish(draft, write);
+        });
         if (!version) {
             draft.discard();
         }
@@ -215,6 +218,7 @@ private:
         if (::lseek(draft.file(), 0, SEEK_END) != static_cast<off_t>(write.size)) {
             return fail(to_error(Fault::chunks_gone, "the unfinished file does not have the object's size"));
         }
+        draft.set_time(write.attributes.mtime);
         return Written{HOLDFAST_TRY(draft.publish(write)), crc64, Proof::synced};
     }
 
@@ -276,6 +280,7 @@ private:
 
     const std::string root_;
     const std::string named_;
+    Publisher publisher_;
     Mutex mutex_;
     std::optional<std::pair<std::string, Walk>> paused_ HOLDFAST_GUARDED_BY(mutex_);
 };

@@ -8,8 +8,8 @@ namespace holdfast::objects {
 /// One bucket of S3 or a compatible server. It finds the bucket's region from the first refusal.
 class S3Service final : public Service {
 public:
-    S3Service(http::Client client, CloudRoot root, AwsAuthorizer authorizer, const Clock& clock)
-        : Service(std::move(client), std::move(root), clock),
+    S3Service(Clients clients, CloudRoot root, AwsAuthorizer authorizer, const Clock& clock)
+        : Service(std::move(clients), std::move(root), clock),
           authorizer_(std::move(authorizer)),
           region_(authorizer_.region()) {}
 

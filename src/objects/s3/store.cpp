@@ -135,8 +135,8 @@ Result<Written> S3Store::put_once(const Write& write, const Payload& payload, co
 
 Result<std::shared_ptr<ObjectStore>> open_s3_store(CloudRoot root, const AccessOptions& access) {
     AwsAuthorizer authorizer = HOLDFAST_TRY(AwsAuthorizer::create(access));
-    http::Client client = HOLDFAST_TRY(Service::make_client(authorizer.ca_file()));
-    return std::make_shared<S3Store>(std::move(client), std::move(root), std::move(authorizer),
+    Clients clients = HOLDFAST_TRY(Clients::create(authorizer.ca_file()));
+    return std::make_shared<S3Store>(std::move(clients), std::move(root), std::move(authorizer),
                                      *access.clock);
 }
 

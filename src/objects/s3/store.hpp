@@ -15,8 +15,8 @@ inline constexpr const char* s3_crc64_header = "x-amz-checksum-crc64nvme";
 
 class S3Store final : public CloudStore {
 public:
-    S3Store(http::Client client, CloudRoot root, AwsAuthorizer authorizer, const Clock& clock)
-        : service_(std::move(client), std::move(root), std::move(authorizer), clock) {}
+    S3Store(Clients clients, CloudRoot root, AwsAuthorizer authorizer, const Clock& clock)
+        : service_(std::move(clients), std::move(root), std::move(authorizer), clock) {}
 
     // In store.cpp.
     std::string identity() const override;
