@@ -6,12 +6,14 @@
 #include "core/try.hpp"
 #include "http/syntax.hpp"
 #include "http/transfer.hpp"
+#include "http/trust.hpp"
 #include "http/url.hpp"
 
 namespace holdfast::http {
 
 Result<> Transfer::prepare() {
-    authority_ = HOLDFAST_TRY(parse_http_url(request_.url)).authority();
+    const Url url = HOLDFAST_TRY(parse_http_url(request_.url));
+    authority_ = url.authority();
     HOLDFAST_TRY(validate_headers(request_.headers));
     HOLDFAST_TRY(request_.trace.validate());
     if (!is_token(request_.method)) {
@@ -22,6 +24,9 @@ Result<> Transfer::prepare() {
         return fail(Error::invalid_input("a request has either a body or a source, not both"));
     }
     set_connection();
+    if (url.scheme == "https") {
+        accepted_ = set_trust(handle(), options_.ca_file) && accepted_;
+    }
     set_message();
     set_callbacks();
     return accepted_ ? Result<>() : fail(Error::permanent("libcurl does not accept the request's settings"));
@@ -46,10 +51,6 @@ void Transfer::set_connection() {
     if (options_.proxy) {
         set(CURLOPT_PROXY, options_.proxy->c_str());
         set(CURLOPT_NOPROXY, "");
-    }
-    if (!options_.ca_file.empty()) {
-        set(CURLOPT_CAINFO, options_.ca_file.c_str());
-        set(CURLOPT_CAPATH, static_cast<const char*>(nullptr));
     }
 }
 

@@ -9,7 +9,13 @@ TEST(HttpTls, TrustsOnlyAKnownCertificateForTheRightName) {
     const Client trusting = direct_client({.ca_file = server.certificate()});
     EXPECT_EQ(trusting.send({.url = server.url()}).value().status, 200);
     EXPECT_EQ(kind_of(trusting.send({.url = server.url("localhost")})), "permanent");
-    EXPECT_EQ(kind_of(direct_client().send({.url = server.url()})), "permanent");
+    const auto unknown = direct_client().send({.url = server.url()});
+    EXPECT_EQ(kind_of(unknown), "permanent");
+    // The system's certificates were read, and do not vouch for it.
+    EXPECT_TRUE(fails_with(unknown, ErrorCode::other, "certificate problem"));
+    const TlsServer other;
+    EXPECT_EQ(direct_client({.ca_file = other.certificate()}).send({.url = other.url()}).value().status, 200);
+    EXPECT_EQ(kind_of(trusting.send({.url = other.url()})), "permanent");
 }
 
 TEST(HttpTls, RefusesAMissingCertificateFileBeforeAnyRequest) {
