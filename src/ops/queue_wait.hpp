@@ -9,8 +9,8 @@
 
 namespace holdfast::ops {
 
-/// How long the first waiting job of a queue, or of one tenant in it, has waited: since it was added, its
-/// delay ended, or its last attempt began.
+/// How long the first waiting job of a queue, or of one tenant in it, has waited since it was added or last
+/// began to run, less its delay or backoff. A store keeps no time at which a job became ready.
 [[nodiscard]] inline Result<Duration> queue_wait(const Queue& queue, WallTime now,
                                                  const std::string& tenant = "") {
     const auto next = HOLDFAST_TRY(queue.list({.limit = 1, .tenant = tenant}));
@@ -18,8 +18,12 @@ namespace holdfast::ops {
         return Duration{};
     }
     const JobRecord& job = next.front();
-    const WallTime due = job.created_at + detail::decode_options(job.options).value_or(JobOptions{}).delay;
-    return std::max(now - std::max(due, job.started_at.value_or(due)), Duration{});
+    const JobOptions options = detail::decode_options(job.options).value_or(JobOptions{});
+    WallTime ready = job.created_at + options.delay;
+    if (job.started_at) {
+        ready = *job.started_at + (job.error ? options.backoff.after(job.attempts_made, 0) : Duration{});
+    }
+    return std::max(now - ready, Duration{});
 }
 
 }  // namespace holdfast::ops

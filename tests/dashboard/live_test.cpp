@@ -50,6 +50,22 @@ TEST_P(DashboardLive, ShowsTheBacklogAndAWaitThatLeavesOutTheDelay) {
     EXPECT_EQ(watching.get("queues").at("queues").at(0).at("counts").at("delayed"), 1);
 }
 
+TEST_P(DashboardLive, ABackoffIsNoWait) {
+    const Client timed = backend->open_on_manual_clock({.prefix = "timed"});
+    const Queue flaky = timed.queue("flaky");
+    ASSERT_TRUE(flaky.add({.opts = {.attempts = 2, .backoff = {.delay = 1h}}}));
+    ASSERT_TRUE(flaky.add({.opts = {.delay = 30min}}));
+    const Background worker(flaky,
+                            [](Job& job) -> JobResult {
+                                return job.id() == "1" ? fail(Error::transient("no")) : wait_for_stop(job);
+                            },
+                            {.grace = 0s});
+    ASSERT_TRUE(eventually([&] { return flaky.get("1")->error.has_value(); }));
+    backend->advance(1h + 2s);
+    ASSERT_TRUE(eventually([&] { return flaky.get("1")->state == JobState::waiting; }));
+    EXPECT_EQ(Site(timed).get("queues").at("queues").at(0).at("wait"), 2000);
+}
+
 TEST_P(DashboardLive, FindsTheWaitOfATenantThatIsNotAtTheFront) {
     const Client timed = backend->open_on_manual_clock({.prefix = "timed"});
     const Queue shared = timed.queue("shared");
