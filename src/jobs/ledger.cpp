@@ -17,6 +17,13 @@ std::size_t write_bytes(const JobWrite& write) {
     return (complete ? complete->result.size() : 0) + (write.changes ? write.changes->bytes() : 0);
 }
 
+void count_holdup(const Holdup& holdup) {
+    Metrics::global()
+        .counter("holdfast_job_holds_total", "Runs that held up their tenant or their queue.",
+                 {{"cause", holdup.cause == Holdup::Cause::breaker ? "breaker" : "cooldown"}})
+        .add();
+}
+
 }  // namespace
 
 const Exchange& Ledger::next_request(SteadyTime now) {
@@ -129,6 +136,9 @@ void Ledger::apply_write(Writer& writer, JobWrite& write, WriteStatus status) {
         const std::string none;
         vitals_.count(write, job.entry.handler_returned ? job.options().tenant : none,
                       requested_at_ - job.entry.claimed_at);
+        if (write.holdup) {
+            count_holdup(*write.holdup);
+        }
         release(job);
     } else if (status != WriteStatus::lost) {
         outbox_.push_back({.writer = writer, .write = job.settle_again(status, std::move(write))});

@@ -4,6 +4,7 @@
 
 #include "core/file.hpp"
 #include "core/text.hpp"
+#include "jobs/store.hpp"
 #include "redis/redis_test.hpp"
 #include "store/redis/nodes.hpp"
 
@@ -179,6 +180,14 @@ TEST(RedisDoctor, SaysUnknownOfAManagedServerWhichWorksAllTheSame) {
     EXPECT_THAT(program.must({"doctor"}),
                 ::testing::ContainsRegex("unknown +persistence +the AOF is on, but the server will not say"));
     EXPECT_EQ(program.must({"run", "-", "--", "echo"}, "a\n"), "a\n");
+}
+
+TEST(RedisChildren, AMalformedPageIsInvalidInput) {
+    const RedisServer redis;
+    const Client client = Client::open(redis.url()).value();
+    for (const char* page : {"9", "0x", "!0"}) {
+        EXPECT_TRUE(is_invalid(client.store().children({"q", "1"}, false, page), "not a page"));
+    }
 }
 
 // libfaketime cannot be loaded beside a sanitizer, as both replace the same calls.

@@ -120,6 +120,13 @@ TEST_F(RedisCluster, RefusesWhatWouldCrossSlotsWithTheRemedy) {
     EXPECT_TRUE(
         is_invalid(Worker({queue, client.queue("{b}")}, succeed).run_until_empty(), "different slots"));
 
+    EXPECT_TRUE(is_invalid(queue.add({.opts = {.tenant = "t"}}), "tenants need a hash tag in the prefix"));
+    const Client tagged = Client::open(url(), {.prefix = "{app}"}).value();
+    check(Tenants(tagged).set("t", {.concurrency = 1}));
+    std::ignore = tagged.queue("mail").add_bulk(std::vector(3, JobSpec{.opts = {.tenant = "t"}})).value();
+    EXPECT_EQ(Tenants(tagged).status("t")->backlog, 3U);
+    EXPECT_EQ(Worker(tagged.queue("mail"), succeed, {.concurrency = 3}).run_until_empty()->completed, 3U);
+
     ASSERT_TRUE(client.queue("{b}").add({}));
     ASSERT_TRUE(queue.add_flow(
         {.children = {{.queue = "{a}-kids", .job = {.opts = {.partition = Partition{"{a}s", "k"}}}}}}));

@@ -215,6 +215,9 @@ ChildPage list_children(Keyspace& keyspace, const JobRef& job, bool only_pending
                                                 {"HSCAN", ":processed", Child::Outcome::completed}});
     // A page is the part's number, and then Redis' cursor in it.
     const std::size_t number = page.empty() ? 0 : static_cast<std::size_t>(page.front() - '0');
+    if (!page.empty() && (number >= parts.size() || !parse_number<std::uint64_t>(page.substr(1)))) {
+        throw BadResult(Error::invalid_input("that is not a page of this job's children"));
+    }
     const Part& part = parts.at(number);
     const std::string key = keyspace.queue_keys(job.queue) + job.id;
     const Reply reply = keyspace.run_on_key(

@@ -86,7 +86,8 @@ private:
             " postponements, checkpoint, schedule, output_pieces, cursor_space, cursor_key"
             " FROM states JOIN jobs USING (key) WHERE list BETWEEN ? AND ?";
         static const std::string of_none = select + " ORDER BY list, rank";
-        static const std::string of_tenant = select + " AND states.tenant = ? ORDER BY list, rank";
+        static const std::string of_tenant =
+            select + " AND states.tenant = ? AND token IS NULL ORDER BY list, rank";
         const List split = list_of(queue_.id, JobState::waiting, tenant_bit);
         return tenant == 0 ? tx_.db.query(of_none.c_str(), list_of(queue_.id, JobState::waiting), split - 1)
                            : tx_.db.query(of_tenant.c_str(), split,

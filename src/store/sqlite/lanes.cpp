@@ -7,8 +7,6 @@ namespace {
 
 // In `lanes.wake_at`, 0 is a lane of this round, 1 is one that joins the next, and this waits to be woken.
 constexpr WallTime until_woken = WallTime::max();
-/// In `QueueFields::turn`.
-constexpr TenantId between_rounds = std::numeric_limits<TenantId>::max();
 
 /// One exchange's part of a queue's rounds.
 class Turns {

@@ -11,6 +11,9 @@
 
 namespace holdfast::detail::sqlite {
 
+/// In `QueueFields::turn`.
+inline constexpr TenantId between_rounds = std::numeric_limits<TenantId>::max();
+
 struct Taken {
     std::uint64_t jobs = 0;
     /// The next job is not urgent enough.

@@ -73,11 +73,8 @@ struct PageQueries {
     std::string same_rank;
     std::string later_ranks;
 
-    PageQueries(bool reverse, bool by_tenant) {
-        const std::string select =
-            by_tenant
-                ? "SELECT list, rank, key FROM states INDEXED BY states_by_tenant WHERE tenant = ?1 AND "
-                : "SELECT list, rank, key FROM states WHERE ";
+    PageQueries(bool reverse, std::string_view source) {
+        const std::string select = fmt::format("SELECT list, rank, key FROM states {} ", source);
         same_rank = select + (reverse ? "list = ?2 AND rank = ?3 AND key < ?4 ORDER BY key DESC"
                                       : "list = ?2 AND rank = ?3 AND key > ?4 ORDER BY key");
         later_ranks =
@@ -87,9 +84,16 @@ struct PageQueries {
     }
 };
 
-const PageQueries& page_queries(bool reverse, bool by_tenant) {
-    static const std::array<PageQueries, 4> all{{{false, false}, {false, true}, {true, false}, {true, true}}};
-    return all.at((reverse ? 2U : 0U) + (by_tenant ? 1U : 0U));
+const PageQueries& page_queries(const JobQuery& query) {
+    const auto both_ways = [](std::string_view source) {
+        return std::array{PageQueries(false, source), PageQueries(true, source)};
+    };
+    static const auto all = both_ways("WHERE");
+    static const auto active = both_ways("WHERE tenant = ?1 AND");
+    static const auto others =
+        both_ways("INDEXED BY states_by_tenant WHERE tenant = ?1 AND token IS NULL AND");
+    const auto& of_tenant = query.state == JobState::active ? active : others;
+    return (query.tenant.empty() ? all : of_tenant).at(query.reverse ? 1 : 0);
 }
 
 }  // namespace
@@ -122,7 +126,7 @@ std::vector<JobRecord> list_jobs(Transaction& tx, const std::string& name, const
             bytes += job.data.size() + (job.result ? job.result->size() : 0);
         }
     };
-    const PageQueries& sql = page_queries(query.reverse, tenant != nullptr);
+    const PageQueries& sql = page_queries(query);
     const TenantId owner = tenant ? tenant->id : 0;
     take(tx.db.query(sql.same_rank.c_str(), owner, start.list, start.rank, start.key));
     take(tx.db.query(sql.later_ranks.c_str(), owner, start.list, start.rank,

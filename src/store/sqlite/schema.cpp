@@ -36,7 +36,8 @@ CREATE TABLE states (
     output_pieces INT, started_at INT, finished_at INT, doom TEXT, error TEXT, checkpoint TEXT, progress TEXT,
     result TEXT);
 CREATE INDEX states_by_list ON states (list, rank);
-CREATE INDEX states_by_tenant ON states (tenant, list, rank) WHERE tenant IS NOT NULL;
+-- Active jobs, which have a token, are few: leaving them out halves what this index costs a job.
+CREATE INDEX states_by_tenant ON states (tenant, list, rank) WHERE tenant IS NOT NULL AND token IS NULL;
 
 -- A tenant is in three parts, so that what each of its jobs changes is small. tenant_rows.hpp has the meanings.
 CREATE TABLE tenant_names (id INTEGER PRIMARY KEY, prefix TEXT, name TEXT, UNIQUE (prefix, name));

@@ -56,8 +56,8 @@ QueueRow& Transaction::find_or_create_queue(const std::string& name) {
     if (!id) {
         throw BadResult(Error::permanent(fmt::format("the store is at its limit of {} queues", last_queue)));
     }
-    db.execute("INSERT INTO queues (id, prefix, name, rate_window) VALUES (?, ?, ?, ?)", id, prefix, name,
-               QueueRate{}.window);
+    db.execute("INSERT INTO queues (id, prefix, name, rate_window, turn) VALUES (?, ?, ?, ?, ?)", id, prefix,
+               name, QueueRate{}.window, between_rounds);
     return *find_queue(name);
 }
 
