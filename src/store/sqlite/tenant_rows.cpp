@@ -17,6 +17,24 @@ void set_time_to_forget(TenantRow& tenant, WallTime now) {
     }
 }
 
+auto count_columns(const TenantRow& row) {
+    return std::tuple(row.id, row.backlog, row.active, row.finished, row.full_at, row.window, row.started,
+                      row.started_before, static_cast<const TenantState&>(row) != TenantState{});
+}
+
+/// Writes as many of `rows` as fill whole statements, and leaves the rest. Starting one costs more than a
+/// row.
+template <std::size_t... Place>
+void write_counts(Database& db, std::span<const TenantRow* const>& rows,
+                  std::index_sequence<Place...> places) {
+    static const std::string sql = ("REPLACE INTO tenants VALUES" + ... +
+                                    (std::string(Place > 0 ? "," : "") + " (?, ?, ?, ?, ?, ?, ?, ?, ?)"));
+    for (; rows.size() >= places.size(); rows = rows.subspan(places.size())) {
+        std::apply([&](const auto&... values) { db.execute(sql.c_str(), values...); },
+                   std::tuple_cat(count_columns(*rows[Place])...));
+    }
+}
+
 }  // namespace
 
 void TenantRows::read_range(TenantId first, TenantId last) {
@@ -54,10 +72,11 @@ void TenantRows::read_ahead(TenantId first, TenantId last, std::size_t needed) {
 }
 
 TenantRow* TenantRows::find(TenantId id) {
-    if (id != 0 && !rows_.contains(id)) {
+    auto found = rows_.find(id);
+    if (id != 0 && found == rows_.end()) {
         read_range(id, id);
+        found = rows_.find(id);
     }
-    const auto found = rows_.find(id);
     return found == rows_.end() ? nullptr : &found->second;
 }
 
@@ -107,6 +126,7 @@ std::vector<TenantRow*> TenantRows::freed() {
 }
 
 void TenantRows::write_back(WallTime now) {
+    std::vector<const TenantRow*> changed;
     for (auto& [id, row] : rows_) {
         set_time_to_forget(row, now);
         const TenantState& state = row;
@@ -118,14 +138,12 @@ void TenantRows::write_back(WallTime now) {
                         row.full, row.forget_at);
         }
         if (state_changed || static_cast<const TenantCounts&>(row) != row.stored_counts) {
-            db_.execute(
-                "UPDATE OR FAIL tenants SET (backlog, active, finished, full_at, window_at, started, "
-                "started_before,"
-                " has_state) = (?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
-                row.backlog, row.active, row.finished, row.full_at, row.window, row.started,
-                row.started_before, state != TenantState{}, id);
+            changed.push_back(&row);
         }
     }
+    std::span<const TenantRow* const> left = changed;
+    write_counts(db_, left, std::make_index_sequence<10>());
+    write_counts(db_, left, std::make_index_sequence<1>());
     if (created_ > 0) {
         forget_some(now);
     }

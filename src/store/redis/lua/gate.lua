@@ -30,6 +30,9 @@ end
 -- How many jobs may start now, and how many of those need not be urgent.
 function gate.room(tenant, limits)
   local state = tenant.state
+  if limits.concurrency == 0 and limits.rate == 0 and not next(state) then
+    return math.huge, math.huge
+  end
   if state.paused or (state.cooldown_until or 0) > now then
     return 0, 0
   end

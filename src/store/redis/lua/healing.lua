@@ -113,7 +113,7 @@ function healing.sweep()
   call("SET", swept, base.now_text, "PX", "60000")
   repeat
     local healed = check_running()
-    for _, name in ipairs(call("ZRANDMEMBER", tenants.names, "8")) do
+    for _, name in ipairs(call("ZRANDMEMBER", tenants.names, "4")) do
       healed = budget > 0 and check_tenant(tenants.get(name)) or healed
       budget = budget - 1
     end

@@ -106,9 +106,10 @@ end
 -- Claims the picks that still wait where their index said. Returns the ids that it had to leave.
 local function take_picks(queue, round, picks)
   local prioritized, fresh, owners = queue.prefix .. "prioritized", {}, queue.owners
-  for index, score in ipairs(call("ZMSCORE", prioritized, unpack(picks.ids))) do
+  local scores = call("ZMSCORE", prioritized, unpack(picks.ids))
+  for index = 1, #scores do
     local id = picks.ids[index]
-    if score == picks.scores[index] then
+    if scores[index] == picks.scores[index] then
       fresh[#fresh + 1], owners[id] = id, picks.names[index]
     else
       patience = patience - 1

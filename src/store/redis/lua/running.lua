@@ -9,24 +9,24 @@ local running = {}
 
 -- Returns the tenant of each job, or false for one that was not counted.
 local function uncount(keys)
-  local names, counted = call("HMGET", tenants.running, unpack(keys)), {}
+  local names, counted, count = call("HMGET", tenants.running, unpack(keys)), {}, 0
   for index = 1, #keys do
-    counted[#counted + 1] = names[index] or nil
+    if names[index] then
+      count = count + 1
+      counted[count] = names[index]
+    end
   end
-  if counted[1] then
+  if count > 0 then
     call("HDEL", tenants.running, unpack(keys))
     tenants.load(counted)
   end
-  local freed = {}
-  for _, name in ipairs(counted) do
-    local tenant = tenants.change(tenants.get(name))
+  for index = 1, count do
+    local tenant = tenants.change(tenants.get(counted[index]))
     tenant.active = math.max(tenant.active - 1, 0)
     if tenant.state.full then
-      tenant.state.full, freed[#freed + 1] = nil, tenant
+      tenant.state.full = nil
+      tenants.wake(tenant)
     end
-  end
-  for _, tenant in ipairs(freed) do
-    tenants.wake(tenant)
   end
   return names
 end

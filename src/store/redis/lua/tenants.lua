@@ -14,13 +14,15 @@ local stored, known, changed, limits_by_settings = {}, {}, {}, {}
 
 -- Reads the records that `get` will need, with one command.
 function tenants.load(names)
-  for index, record in ipairs(names[1] and call("HMGET", records, unpack(names)) or {}) do
-    stored[names[index]] = record
+  local found = names[1] and call("HMGET", records, unpack(names))
+  for index = 1, #names do
+    stored[names[index]] = found[index]
   end
 end
 
 -- `window` is when the window of its rate began in which `count` jobs started, after `previous` in the one before.
--- `queues` has the prefix of each queue that files its jobs, between NULs. `state` has what few tenants need.
+-- `queues` has the prefix of each queue that files its jobs, between NULs. `state` has what few tenants need, which
+-- also keeps the table at eight fields: Lua would give a ninth twice the room.
 function tenants.get(name)
   local tenant = known[name]
   if not tenant then
@@ -34,18 +36,18 @@ function tenants.get(name)
     end
     tenant = {
       name = name, active = active, window = window, count = count, previous = previous, full_at = full_at,
-      queues = queues, state = state or {}, is_new = not record, changed = false,
+      queues = queues, state = state or {},
     }
+    if not record then
+      tenant.is_new = true
+    end
     known[name] = tenant
   end
   return tenant
 end
 
 function tenants.change(tenant)
-  if not tenant.changed then
-    tenant.changed = true
-    changed[#changed + 1] = tenant
-  end
+  changed[tenant] = true
   return tenant
 end
 
@@ -57,7 +59,7 @@ end
 
 function tenants.link(tenant, queue)
   queue.link = queue.link or "\0" .. queue.prefix .. "\0"
-  if not string.find(tenant.queues, queue.link, 1, true) then
+  if tenant.queues ~= queue.link and not string.find(tenant.queues, queue.link, 1, true) then
     tenants.change(tenant).queues = tenant.queues .. queue.prefix .. "\0"
   end
 end
@@ -99,7 +101,7 @@ end
 
 function lists.after_close()
   local fields, names, count = {}, {}, 0
-  for _, tenant in ipairs(changed) do
+  for tenant in pairs(changed) do
     if not tenant.forgotten then
       fields[count + 1] = tenant.name
       fields[count + 2] = cmsgpack.pack(tenant.active, tenant.window, tenant.count, tenant.previous, tenant.full_at,
