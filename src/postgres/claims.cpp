@@ -12,12 +12,15 @@ namespace holdfast::postgres {
 namespace {
 
 // The search for free rows looks at no more than 20,000, however long a line another relay is working on.
+// Keys are looked up one by one only in a topic where something waits.
 constexpr std::string_view claim_sql = R"sql(
     with candidates as materialized (
         select id, key, bytes,
-               key <> '' and (select id from holdfast.outbox
-                              where topic = $1 and key = oldest.key and state <> 'ready'
-                              order by topic, key, id limit 1) < id as is_behind
+               (select true from holdfast.outbox where topic = $1 and state <> 'ready'
+                order by topic, key, id limit 1) is not null
+               and key <> '' and (select id from holdfast.outbox
+                                  where topic = $1 and key = oldest.key and state <> 'ready'
+                                  order by topic, key, id limit 1) < id as is_behind
         from (select id, key, octet_length(payload) as bytes from holdfast.outbox
               where state = 'ready' and topic = $1 order by topic, id limit 20000) oldest
         where id not in (select unnest(ids) from holdfast.outbox_claims where topic = $1)

@@ -111,6 +111,7 @@ Result<> discard_set_aside(const Pool& pool, std::int64_t row) {
 }
 
 Result<OutboxStatus> outbox_status(const Pool& pool, Deadline deadline) {
+    // A row that was held or set aside has no `retry_at`. Its age says nothing of how the relays keep up.
     const std::string sql = fmt::format(R"sql(
         with recursive {},
         ready as (select from holdfast.outbox where state = 'ready' order by topic, id limit 100000),
@@ -124,6 +125,7 @@ Result<OutboxStatus> outbox_status(const Pool& pool, Deadline deadline) {
                    (select min(created_at) from retrying where attempts = 0),
                    (select min((select created_at from holdfast.outbox
                                 where state = 'ready' and topic = each.topic and attempts = 0
+                                  and (retry_at is not null or not has_waited)
                                 order by topic, id limit 1)) from ready_topics each))) * 1000)::bigint)sql",
                                         topics_in_state("ready"));
     const Row row = HOLDFAST_TRY(

@@ -12,7 +12,7 @@ create table holdfast.idempotency (
     key text collate "C" not null,
     request_hash bytea not null,
     state text not null,
-    -- The run that holds a lease, and until when.
+    -- The run that holds a lease, and until when. An outcome that is unknown has been so since then.
     owner text,
     lease_until timestamptz,
     -- A response has a status. A final error has a kind and a code instead, and its message as the body.
@@ -41,13 +41,15 @@ create index inbox_expiry on holdfast.inbox (expires_at);
 // the later rows of its key become `held` when a relay comes to them, so that no search passes over them
 // twice. Every change of state is made under the topic's lock.
 inline constexpr std::string_view outbox_tables = R"sql(
--- Domains, as a session compiles their checks once, and a table's for each statement.
+-- Domains, as a session compiles their checks once, and a table's for each statement. The conversion refuses
+-- what a relay could not read from a database in another encoding.
 create domain holdfast.label as text collate "C"
-    constraint is_at_most_255_bytes check (octet_length(value) <= 255);
+    constraint is_at_most_255_bytes check (octet_length(convert_to(value, 'UTF8')) <= 255);
 create domain holdfast.topic as text collate "C"
-    constraint is_1_to_255_bytes check (octet_length(value) between 1 and 255);
+    constraint is_1_to_255_bytes check (octet_length(convert_to(value, 'UTF8')) between 1 and 255);
 create domain holdfast.json_text as text
-    constraint is_json_of_at_most_16_mib check (octet_length(value) <= 16777216 and value::json is not null);
+    constraint is_json_of_at_most_16_mib
+    check (octet_length(convert_to(value, 'UTF8')) <= 16777216 and value::json is not null);
 
 create table holdfast.outbox (
     id bigint generated always as identity primary key,
@@ -105,19 +107,23 @@ create trigger announce after insert on holdfast.outbox
     for each statement execute function holdfast.announce_events();
 
 -- Each row that has waited lets two more of its key go when it leaves, whoever deletes it. A long line thus
--- drains ever faster, in steps no larger than the batches.
+-- drains ever faster, in steps no larger than the batches. One search serves all of a key's rows, since each
+-- further one would pass over those that the same transaction has let go.
 create function holdfast.release_held() returns trigger language plpgsql
 set enable_seqscan = off set enable_sort = off set jit = off as $$
+declare line record;
 begin
-    perform holdfast.lock_topic(old.topic);
-    update holdfast.outbox set state = 'ready'
-    where state = 'held' and id = any (array(
-        select id from holdfast.outbox
-        where topic = old.topic and key = old.key and state <> 'ready' order by id limit 2));
+    for line in select topic, key, count(*) as size from gone where has_waited and key <> '' group by 1, 2 loop
+        perform holdfast.lock_topic(line.topic);
+        update holdfast.outbox set state = 'ready'
+        where state = 'held' and id = any (array(
+            select id from holdfast.outbox
+            where topic = line.topic and key = line.key and state <> 'ready' order by id limit 2 * line.size));
+    end loop;
     return null;
 end $$;
-create trigger release after delete on holdfast.outbox
-    for each row when (old.has_waited and old.key <> '') execute function holdfast.release_held();
+create trigger release after delete on holdfast.outbox referencing old table as gone
+    for each statement execute function holdfast.release_held();
 )sql";
 
 }  // namespace holdfast::postgres

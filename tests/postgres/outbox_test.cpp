@@ -49,6 +49,22 @@ TEST_F(Outbox, RefusesWhatIsMalformed) {
     EXPECT_TRUE(fails_with(postgres::relay(pool, sink), ErrorCode::other, "does not exist"));
 }
 
+TEST_F(Outbox, RefusesTextThatARelayCouldNotRead) {
+    server().psql("create database unchecked encoding 'SQL_ASCII' template template0");
+    const Pool unchecked = open({}, server().url() + "&dbname=unchecked");
+    check(postgres::migrate(unchecked));
+    const auto insert = [&](const std::string& values) {
+        return unchecked.query(
+            "insert into holdfast.outbox (topic, key, payload) select " + values +
+            R"( from convert_from('\x22e922', 'SQL_ASCII') latin, convert_from('\x22c3a922', 'SQL_ASCII') utf8)");
+    };
+    for (const char* values : {"latin, 'k', '1'", "'t', latin, '1'", "'t', 'k', latin"}) {
+        EXPECT_TRUE(is_invalid(insert(values), "UTF8")) << values;
+    }
+    insert("utf8, utf8, utf8").value();
+    EXPECT_EQ(drain(unchecked, sink).delivered, 1U);
+}
+
 TEST_F(Outbox, WakesItsRelayAndMissesNoLateCommit) {
     const std::jthread relay = start_relay(pool, sink, {.poll = 1h});
     const OwnConnection slow(server().url());
@@ -224,6 +240,35 @@ TEST_F(Outbox, LetsAKeyGoOnOnceItsPoisonIsDeletedByAnyone) {
         EXPECT_EQ(drain(pool, sink).delivered, 5U);
     }
     EXPECT_EQ(failures, 2);
+}
+
+TEST_F(Outbox, ShedsNoLoadWhenAnOldPoisonIsMended) {
+    poison("0", Error::permanent("never"));
+    add("bad", 0, 5);
+    drain(pool, sink);
+    execute("update holdfast.outbox set created_at = now() - interval '1 day'");
+    const std::int64_t row = postgres::list_set_aside(pool).value().at(0).row;
+    check(postgres::retry_set_aside(pool, row));
+    EXPECT_EQ(status().oldest_pending_age, 0ms);
+    drain(pool, sink);
+    check(postgres::discard_set_aside(pool, row));
+    EXPECT_EQ(status().pending, 2U);
+    EXPECT_EQ(status().oldest_pending_age, 0ms);
+}
+
+TEST_F(Outbox, DrainsTheLinesOfSeveralKeysAndTopicsThatOneStatementFrees) {
+    sink.judge = [](const StoredEvent& event) {
+        return event.payload == "0" ? fail(Error::permanent("never")) : Result<>();
+    };
+    add("a", 0, 300);
+    add("b", 0, 7);
+    add("c", 0, 50, "other");
+    EXPECT_EQ(drain(pool, sink).set_aside, 3U);
+    execute("delete from holdfast.outbox where state = 'set_aside'");
+    drain(pool, sink);
+    EXPECT_EQ(sink.payloads("a"), counting(300));
+    EXPECT_EQ(sink.payloads("b"), counting(7));
+    EXPECT_EQ(sink.payloads("c"), counting(50));
 }
 
 TEST_F(Outbox, UsesNoAttemptWhileTheDestinationIsAway) {

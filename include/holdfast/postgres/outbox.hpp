@@ -58,8 +58,8 @@ struct OutboxStatus {
     /// Events that wait for an earlier one of their key, which has failed.
     std::uint64_t held = 0;
     std::uint64_t set_aside = 0;
-    /// The age of the oldest pending event. One that has used an attempt does not count, so that a poisoned
-    /// event sheds nobody's load.
+    /// The age of the oldest pending event. One that has used an attempt, or was held or set aside, does not
+    /// count, so that neither a poisoned event nor its repair sheds anybody's load.
     Duration oldest_pending_age{};
 };
 
