@@ -62,6 +62,7 @@ void describe_chaos(const Program& program);
 [[gnu::weak]] void describe_relay(const Program& program);
 /// And `migrate`.
 void describe_outbox(const Program& program);
+void describe_keys(const Program& program);
 [[gnu::weak]] void describe_incidents(const Program& program);
 [[gnu::weak]] void describe_kafka(const Program& program);
 [[gnu::weak]] void describe_serve(const Program& program);

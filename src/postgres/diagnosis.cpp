@@ -2,6 +2,7 @@
 
 #include <holdfast/core/units.hpp>
 #include <holdfast/postgres/diagnosis.hpp>
+#include <holdfast/postgres/idempotency.hpp>
 #include <holdfast/postgres/outbox.hpp>
 
 namespace holdfast::postgres {
@@ -11,7 +12,7 @@ Finding examine_outbox(const Pool& pool) {
     using Verdict = Finding::Verdict;
     const auto status = outbox_status(pool);
     if (!status) {
-        return {"outbox", Verdict::fault, status.error().message, "Run `holdfast migrate`."};
+        return {"outbox", Verdict::fault, status.error().message};
     }
     if (status->set_aside > 0) {
         return {"outbox", Verdict::warning, fmt::format("events that are set aside: {}", status->set_aside),
@@ -23,6 +24,19 @@ Finding examine_outbox(const Pool& pool) {
                 "See that a `holdfast relay` runs for its topic."};
     }
     return {"outbox", Verdict::ok, "no event is late or set aside"};
+}
+
+Finding examine_keys(const Pool& pool) {
+    using Verdict = Finding::Verdict;
+    const auto unknown = list_unknown_keys(pool);
+    if (!unknown) {
+        return {"keys", Verdict::fault, unknown.error().message};
+    }
+    if (!unknown->empty()) {
+        return {"keys", Verdict::warning, "there are idempotency keys whose outcome is unknown",
+                "See `holdfast keys list`."};
+    }
+    return {"keys", Verdict::ok, "no idempotency key's outcome is unknown"};
 }
 
 }  // namespace
@@ -46,6 +60,7 @@ std::vector<Finding> diagnose(const Pool& pool) {
         findings.push_back({"persistence", Verdict::ok, "commits are synced to the disk"});
     }
     findings.push_back(examine_outbox(pool));
+    findings.push_back(examine_keys(pool));
     return findings;
 }
 

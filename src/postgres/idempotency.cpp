@@ -213,6 +213,23 @@ Result<std::optional<KeyState>> key_state(const Pool& pool, std::string_view ten
     return lookup.record ? std::optional(lookup.record->state) : std::nullopt;
 }
 
+Result<std::vector<UnknownKey>> list_unknown_keys(const Pool& pool, const UnknownKey& after) {
+    // Materialized, so that the few open keys are found by their expiry and not by a walk through all keys.
+    const Rows rows = HOLDFAST_TRY(pool.query(R"sql(
+        with open as materialized (
+            select tenant, key, lease_until from holdfast.idempotency where expires_at is null)
+        select tenant, key, (date_part('epoch', lease_until) * 1000)::bigint from open
+        where lease_until < now() and (tenant, key) > ($1, $2) order by tenant, key limit 1000)sql",
+                                              {after.tenant, after.key}, {.read_only = true}));
+    std::vector<UnknownKey> keys;
+    keys.reserve(rows.size());
+    for (const Row& row : rows) {
+        keys.push_back(
+            {.tenant = row.text(0), .key = row.text(1), .since = WallTime{Duration{row.integer(2)}}});
+    }
+    return keys;
+}
+
 Result<> resolve_key(const Pool& pool, const IdempotencyKey& key,
                      const std::optional<http::Response>& response) {
     HOLDFAST_TRY(validate_key(key));
@@ -220,6 +237,12 @@ Result<> resolve_key(const Pool& pool, const IdempotencyKey& key,
     if (response) {
         resolved.reply = HOLDFAST_TRY(storable(*response));
         resolved.state = state_after(resolved.reply, true);
+        if (response->status < 200 || response->status > 599 ||
+            resolved.state == KeyState::failed_retryable) {
+            return fail(
+                Error::invalid_input("the status must be from 200 to 599, and not 429 or 503, after which "
+                                     "the command runs again"));
+        }
     }
     return pool.transact([&](Transaction& transaction) -> Result<> {
         const KeyLookup lookup = HOLDFAST_TRY(look_up_key(transaction, key, true));

@@ -106,7 +106,7 @@ Result<> write_key(Transaction& transaction, const IdempotencyKey& key, const Ke
                       Bytes{record.request_hash},
                       to_string(record.state),
                       record.owner,
-                      record.state == KeyState::started ? Value(lease) : std::nullopt,
+                      is_open ? Value(lease) : std::nullopt,
                       is_open ? std::nullopt : Value(key.keep)};
     if (has_reply && record.reply) {
         values.insert(values.end(), {record.reply->status, Bytes{pack_headers(record.reply->headers)},

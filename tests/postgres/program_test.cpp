@@ -2,6 +2,8 @@
 
 #include <csignal>
 
+#include <holdfast/postgres/idempotency.hpp>
+
 #include "postgres/fixture.hpp"
 #include "support/kafka_cluster.hpp"
 
@@ -48,6 +50,11 @@ protected:
         EXPECT_EQ(number("select count(*) from holdfast.outbox"), 0);
     }
 
+    Result<postgres::Answer> leased(std::string_view key, const Result<http::Response>& reply) const {
+        return postgres::run_leased(pool, {.tenant = "acme", .key = key},
+                                    [&](const Deadline&) { return reply; });
+    }
+
     Program program;
 };
 
@@ -78,6 +85,67 @@ TEST_F(RelayProgram, ListsRetriesAndDiscardsWhatIsSetAside) {
     EXPECT_EQ(program.must(on_database({"outbox", "retry", "--all", "--json"})), "{\"retried\":1}\n");
     program.must(on_database({"relay", "mail", "--until-empty"}));
     EXPECT_THAT(program.must({"jobs", "mail", "--state", "waiting", "--json"}), HasSubstr("[2]"));
+}
+
+TEST_F(RelayProgram, ListsAndResolvesUnknownKeys) {
+    EXPECT_FALSE(leased("paid", fail(Error::timed_out("no reply"))));
+    EXPECT_FALSE(leased("lost", fail(Error::timed_out("no reply"))));
+    EXPECT_TRUE(leased("done", {}));
+    const std::string listed = program.must(on_database({"keys", "list", "--json"}));
+    EXPECT_THAT(listed, HasSubstr(R"({"tenant":"acme","key":"lost","since":)"));
+    EXPECT_EQ(std::ranges::count(listed, '\n'), 2);
+    EXPECT_THAT(program.must(on_database({"keys", "list"})), HasSubstr("paid"));
+
+    const auto resolve = [&](Texts words) {
+        words.insert(words.begin(), {"keys", "resolve", "--tenant", "acme"});
+        return program.run(on_database(words)).status;
+    };
+    program.folder.write("body", "{}\r\n");
+    program.folder.write("headers", "\xEF\xBB\xBFLocation: /payments/1\r\n\r\n");
+    for (const Texts& wrong :
+         {Texts{"paid"}, Texts{"paid", "--status", "201", "--run-again"}, Texts{"paid", "--status", "503"},
+          Texts{"paid", "--status", "20"}, Texts{"paid", "--run-again", "--body-file", "body"},
+          Texts{"paid", "--status", "201", "--body-file", "missing"}, Texts{"unused", "--run-again"}}) {
+        EXPECT_EQ(resolve(wrong), 2) << wrong.back();
+    }
+    EXPECT_EQ(resolve({"done", "--run-again"}), 1);
+    EXPECT_EQ(resolve({"paid", "--status", "201", "--body-file", "body", "--header-file", "headers"}), 0);
+    EXPECT_EQ(resolve({"lost", "--run-again"}), 0);
+
+    const http::Response paid = leased("paid", {}).value().reply.value();
+    EXPECT_EQ(paid.status, 201);
+    EXPECT_EQ(paid.body, "{}\r\n");
+    EXPECT_EQ(paid.headers, (http::Headers{{"Location", "/payments/1"}}));
+    EXPECT_FALSE(leased("lost", {}).value().replayed);
+    EXPECT_EQ(program.must(on_database({"keys", "list", "--json"})), "");
+}
+
+TEST_F(RelayProgram, ListsEveryKeyWhoseLeaseRanOutAndNoneThatRuns) {
+    execute(
+        "insert into holdfast.idempotency (tenant, key, request_hash, state, lease_until) "
+        "select n % 3, n, '', 'started', now() + case when n > 1200 then interval '1h' else '-1h' end "
+        "from generate_series(1, 1210) n");
+    EXPECT_EQ(std::ranges::count(program.must(on_database({"keys", "list", "--json"})), '\n'), 1200);
+}
+
+TEST_F(RelayProgram, DoctorWarnsOfUnsyncedCommitsSetAsideEventsAndUnknownKeys) {
+    const Texts doctor = on_database({"doctor", "--json"});
+    const std::string before = program.must(doctor);
+    EXPECT_THAT(before, HasSubstr(R"("check":"persistence","verdict":"warning","detail":"fsync is off)"));
+    EXPECT_THAT(before, HasSubstr(R"("check":"outbox","verdict":"ok")"));
+    EXPECT_THAT(before, HasSubstr(R"("check":"keys","verdict":"ok")"));
+
+    publish({.topic = "no:queue", .payload = "1"});
+    EXPECT_EQ(program.run(on_database({"relay", "--until-empty"})).status, 1);
+    EXPECT_FALSE(leased("lost", fail(Error::timed_out("no reply"))));
+    const std::string after = program.must(doctor);
+    EXPECT_THAT(after, HasSubstr(R"("verdict":"warning","detail":"events that are set aside: 1")"));
+    EXPECT_THAT(after, HasSubstr(R"("check":"keys","verdict":"warning")"));
+
+    execute("drop schema holdfast cascade");
+    const ProcessEnd bare = program.run(doctor);
+    EXPECT_EQ(bare.status, 1);
+    EXPECT_THAT(bare.out, HasSubstr("holdfast migrate"));
 }
 
 TEST_F(RelayProgram, SendsToKafka) {

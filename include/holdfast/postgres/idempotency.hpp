@@ -19,6 +19,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <holdfast/http/message.hpp>
 #include <holdfast/postgres/pool.hpp>
@@ -80,8 +81,19 @@ using LeasedCommand = std::function<Result<http::Response>(const Deadline&)>;
 [[nodiscard]] Result<std::optional<KeyState>> key_state(const Pool& pool, std::string_view tenant,
                                                         std::string_view key);
 
+struct UnknownKey {
+    std::string tenant{};
+    std::string key{};
+    WallTime since{};
+};
+
+/// Up to 1,000 keys that are `unknown`, in the order of tenant and key. Pass the last one to get the next.
+[[nodiscard]] Result<std::vector<UnknownKey>> list_unknown_keys(const Pool& pool,
+                                                                const UnknownKey& after = {});
+
 /// Settles a key that is `unknown`: with the response that repeats are to get, or with nothing, to let the
-/// command run again. Any other state is a `conflict`. `key.request` is not looked at.
+/// command run again. Any other state is a `conflict`. `key.request` is not looked at. A 429 or 503, which
+/// would not be replayed, is refused.
 [[nodiscard]] Result<> resolve_key(const Pool& pool, const IdempotencyKey& key,
                                    const std::optional<http::Response>& response);
 

@@ -145,6 +145,7 @@ void describe_relay(const Program& program) {
     arguments->monitoring.describe(command);
     command.runs(arguments, run_relay);
     describe_outbox(program);
+    describe_keys(program);
 }
 
 }  // namespace holdfast::cli
