@@ -37,6 +37,7 @@ if(NOT sanitized)
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/installed.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
 endif()
 if(NOT sanitized)
+  add_subdirectory(docs)
   add_test(NAME Deploy.FilesAgreeWithTheProduct
     COMMAND node ${CMAKE_CURRENT_SOURCE_DIR}/deploy/check.mjs $<TARGET_FILE:holdfast_program>
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
