@@ -132,7 +132,7 @@ void ShellSamples::run_http() {
                      {"\ncurl", "\ncurl --fail"}},
          .after = "grep rules out"});
     run("docs/dashboard.md", "holdfast serve",
-        {.replace = {{"serve", "serve --listen 127.0.0.1:0 &"}}, .after = "await grep http out"});
+        {.before = "holdfast add mail --data 1", .replace = {{"serve", "serve --listen 127.0.0.1:0 &"}}, .after = "await grep http out"});
     const std::string dashboard = address();
     run("docs/dashboard.md", "curl",
         {.before = "holdfast add mail --from <(seq 17); holdfast work mail --until-empty -- sh -c 'echo "
@@ -210,7 +210,7 @@ void ShellSamples::run_services() {
         "values (17, 'shipping', '', 'k', '{}', 'incident')");
     run("docs/effects.md", "holdfast incidents",
         {.before = "export HOLDFAST_DATABASE='" + database.url() +
-                   "'; echo '{\"checked\":0,\"changed\":0}' >answer\n"
+                   "'; echo '{\"checked\":0,\"changed\":0,\"unresolved\":0}' >answer\n"
                    "holdfast schedule reconcile-shipping reconcile --every 1h --data 1; holdfast work "
                    "reconcile-shipping -- cat answer &",
          .after = "holdfast incidents show 17 | grep 'the provider is back'"});
