@@ -56,15 +56,15 @@ void describe_control(const Program& program);
 void describe_workers(const Program& program);
 void describe_generate(const Program& program);
 void describe_chaos(const Program& program);
-[[gnu::weak]] void describe_tenant(const Program& program);
+void describe_tenant(const Program& program);
 /// And `verify` and `transfers`.
-[[gnu::weak]] void describe_copy(const Program& program);
-[[gnu::weak]] void describe_relay(const Program& program);
+void describe_copy(const Program& program);
+void describe_relay(const Program& program);
 /// And `migrate`.
 void describe_outbox(const Program& program);
 void describe_keys(const Program& program);
-[[gnu::weak]] void describe_incidents(const Program& program);
-[[gnu::weak]] void describe_kafka(const Program& program);
-[[gnu::weak]] void describe_serve(const Program& program);
+void describe_incidents(const Program& program);
+void describe_kafka(const Program& program);
+void describe_serve(const Program& program);
 
 }  // namespace holdfast::cli

@@ -43,16 +43,13 @@ ExitStatus run_program(std::vector<std::string> words) {
     return parse_and_run(std::move(words), [&](const Command& root) {
         store.describe(root);
         for (const auto describe :
-             {describe_run,        describe_add,       describe_work,    describe_checkpoint,
-              describe_status,     describe_jobs,      describe_show,    describe_events,
-              describe_operations, describe_clean,     describe_pause,   describe_limit,
-              describe_schedule,   describe_cursor,    describe_control, describe_workers,
-              describe_doctor,     describe_chaos,     describe_tenant,  describe_copy,
-              describe_relay,      describe_incidents, describe_kafka,   describe_serve,
-              describe_generate}) {
-            if (describe != nullptr) {
-                describe({.root = root, .store = store, .command = command});
-            }
+             {describe_run,    describe_copy,    describe_add,     describe_work,    describe_checkpoint,
+              describe_status, describe_jobs,    describe_show,    describe_events,  describe_operations,
+              describe_clean,  describe_pause,   describe_limit,   describe_tenant,  describe_schedule,
+              describe_cursor, describe_relay,   describe_outbox,  describe_keys,    describe_incidents,
+              describe_kafka,  describe_serve,   describe_workers, describe_control, describe_doctor,
+              describe_chaos,  describe_generate}) {
+            describe({.root = root, .store = store, .command = command});
         }
     });
 }

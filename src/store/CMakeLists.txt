@@ -1,18 +1,20 @@
 include(redis/embed_lua.cmake)
 
+set(redis
+  attendance.cpp connection.cpp diagnosis.cpp events.cpp keyspace.cpp link.cpp nodes.cpp reads.cpp requests.cpp
+  resp.cpp schedules.cpp script.cpp session.cpp store.cpp tenants.cpp url.cpp)
+list(TRANSFORM redis PREPEND redis/)
+set(sqlite
+  attachments.cpp buckets.cpp claims.cpp cursors.cpp database.cpp deduplication.cpp event_log.cpp file.cpp flows.cpp
+  job_row.cpp lanes.cpp lifecycle.cpp operations.cpp peers.cpp reads.cpp schedules.cpp schema.cpp session.cpp
+  store.cpp tenant_gate.cpp tenant_rows.cpp tenants.cpp transaction.cpp writes.cpp)
+list(TRANSFORM sqlite PREPEND sqlite/)
+
 holdfast_module(store
-  SOURCES
-    local_disk.cpp open.cpp
-    redis/attendance.cpp redis/connection.cpp redis/diagnosis.cpp redis/events.cpp redis/keyspace.cpp redis/link.cpp
-    redis/nodes.cpp redis/reads.cpp redis/requests.cpp redis/resp.cpp redis/schedules.cpp redis/script.cpp
-    redis/session.cpp redis/store.cpp redis/tenants.cpp redis/url.cpp
-    sqlite/attachments.cpp sqlite/buckets.cpp sqlite/claims.cpp sqlite/cursors.cpp sqlite/database.cpp sqlite/deduplication.cpp
-    sqlite/event_log.cpp sqlite/file.cpp sqlite/flows.cpp sqlite/job_row.cpp sqlite/lanes.cpp sqlite/lifecycle.cpp
-    sqlite/operations.cpp sqlite/peers.cpp sqlite/reads.cpp sqlite/schedules.cpp sqlite/schema.cpp
-    sqlite/session.cpp sqlite/store.cpp sqlite/tenant_gate.cpp sqlite/tenant_rows.cpp sqlite/tenants.cpp
-    sqlite/transaction.cpp sqlite/writes.cpp
+  SOURCES local_disk.cpp open.cpp ${redis} ${sqlite}
   PUBLIC holdfast::jobs
   PRIVATE fmt::fmt Boost::json Boost::url OpenSSL::SSL PkgConfig::hiredis SQLite::SQLite3)
+holdfast_units(store redis sqlite)
 target_include_directories(holdfast_store PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 # What most programs link.

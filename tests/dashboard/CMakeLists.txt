@@ -6,5 +6,4 @@ endif()
 holdfast_test(dashboard
   SOURCES ${sources}
   LINK holdfast_engine_support holdfast::dashboard holdfast::ops Boost::json)
-set_target_properties(test-dashboard PROPERTIES UNITY_BUILD ON)
 add_dependencies(test-dashboard holdfast_program)

@@ -132,7 +132,9 @@ void ShellSamples::run_http() {
                      {"\ncurl", "\ncurl --fail"}},
          .after = "grep rules out"});
     run("docs/dashboard.md", "holdfast serve",
-        {.before = "holdfast add mail --data 1", .replace = {{"serve", "serve --listen 127.0.0.1:0 &"}}, .after = "await grep http out"});
+        {.before = "holdfast add mail --data 1",
+         .replace = {{"serve", "serve --listen 127.0.0.1:0 &"}},
+         .after = "await grep http out"});
     const std::string dashboard = address();
     run("docs/dashboard.md", "curl",
         {.before = "holdfast add mail --from <(seq 17); holdfast work mail --until-empty -- sh -c 'echo "

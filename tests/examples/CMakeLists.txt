@@ -1,5 +1,3 @@
-# Each example's end-to-end test is described by a file of its own.
-file(GLOB parts CONFIGURE_DEPENDS *.cmake)
-foreach(part ${parts})
-  include(${part})
-endforeach()
+holdfast_test(examples
+  SOURCES crawl_test.cpp orders_test.cpp
+  LINK holdfast_crawl_support holdfast_orders_support)

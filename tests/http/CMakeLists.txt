@@ -1,3 +1,2 @@
 holdfast_test(http SOURCES client_test.cpp problem_test.cpp server_test.cpp tls_test.cpp webhook_test.cpp
   LINK holdfast::http Boost::headers)
-set_target_properties(test-http PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

@@ -1,8 +1,6 @@
 holdfast_test(kafka
   SOURCES consumer_test.cpp faults.cpp logic_test.cpp producer_test.cpp settings_test.cpp
   LINK holdfast_kafka_support holdfast_engine_support)
-# One unit parses GoogleTest once.
-set_target_properties(test-kafka PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
 add_executable(kafka-member member.cpp)
 target_link_libraries(kafka-member PRIVATE holdfast::kafka holdfast::jobs)

@@ -144,8 +144,6 @@ void describe_relay(const Program& program) {
             "The relay creates that table when it starts, as does `holdfast migrate`.");
     arguments->monitoring.describe(command);
     command.runs(arguments, run_relay);
-    describe_outbox(program);
-    describe_keys(program);
 }
 
 }  // namespace holdfast::cli

@@ -1,1 +1,0 @@
-target_sources(holdfast_program PRIVATE commands/tenant.cpp)

@@ -1,1 +1,0 @@
-holdfast_test(crawl SOURCES crawl_test.cpp LINK holdfast_crawl_support holdfast_postgres_support)

@@ -1,1 +1,0 @@
-holdfast_test(orders SOURCES orders_test.cpp LINK holdfast_orders_support)

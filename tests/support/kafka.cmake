@@ -1,2 +1,0 @@
-add_library(holdfast_kafka_support STATIC kafka_cluster.cpp)
-target_link_libraries(holdfast_kafka_support PUBLIC holdfast_test_support holdfast::kafka PkgConfig::rdkafka)

@@ -1,4 +1,0 @@
-add_library(holdfast_orders_support STATIC EXCLUDE_FROM_ALL order_service.cpp)
-target_link_libraries(holdfast_orders_support
-  PUBLIC holdfast_engine_support holdfast_kafka_support holdfast_postgres_support holdfast::postgres)
-add_dependencies(holdfast_orders_support orders holdfast_program)
