@@ -72,12 +72,12 @@ TEST_P(TenantEngine, ARefusedProducerCostsTheOthersNothing) {
 
 TEST_P(TenantEngine, AnOpenBreakerStopsClaimsUntilItsDependencyIsBack) {
     add_many(100);
-    const auto breaker = policy::CircuitBreaker::create("api").value();
-    breaker.set_state(policy::BreakerState::forced_open);
+    const auto circuit = policy::CircuitBreaker::create("api").value();
+    circuit.set_state(policy::BreakerState::forced_open);
     std::atomic<int> runs = 0;
     const Background worker(queue, [&](Job& /*job*/) -> JobResult {
         ++runs;
-        auto permit = breaker.acquire();
+        auto permit = circuit.acquire();
         if (!permit) {
             permit.error().retry_after = 20ms;
             return fail(permit.error());
