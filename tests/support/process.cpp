@@ -50,6 +50,8 @@ Process::Process(std::vector<std::string> command, const ProcessOptions& options
         ::dup2(in.get(), STDIN_FILENO);
         ::dup2(out.get(), STDOUT_FILENO);
         ::dup2(err.get(), STDERR_FILENO);
+        // A mock broker's sockets would otherwise stay open here after it has closed them.
+        ::close_range(STDERR_FILENO + 1, ~0U, 0);
         ::execv("/usr/bin/env", arguments.data());
         ::_exit(127);
     }
