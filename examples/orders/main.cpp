@@ -34,7 +34,7 @@ int main(int count, char** words) try {
     holdfast::ops::MonitorOptions watched{
         .listen = settings["--listen"], .name = "orders " + role->first, .shutdown = shutdown.begin};
     if (role->first == "worker") {
-        watched.store = holdfast::Client::open(settings["--store"]).value();
+        watched.store = settings.store();
     }
     const auto monitor = holdfast::ops::Monitor::start(std::move(watched)).value();
     role->second(settings, shutdown);

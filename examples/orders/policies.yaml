@@ -42,3 +42,7 @@ resilience:
     fulfilment-status:
       timeout: 2s
       retry: {maxAttempts: 2}
+
+# The workers' slots are shared out too: no tenant holds more than this many.
+tiers:
+  default: {concurrency: 8}

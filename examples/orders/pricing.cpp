@@ -5,7 +5,7 @@
 namespace orders {
 
 Basket Basket::parse(const std::string& body) {
-    const auto basket = holdfast::decode_json<Basket>(body).value();
+    auto basket = holdfast::decode_json<Basket>(body).value();
     const auto sensible = [](const Line& line) {
         return line.sku.size() <= 64 && line.quantity >= 1 && line.quantity <= 1000;
     };

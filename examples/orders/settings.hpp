@@ -1,10 +1,12 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 
 #include <holdfast/core/units.hpp>
+#include <holdfast/jobs/client.hpp>
 
 namespace orders {
 
@@ -29,7 +31,16 @@ public:
         return holdfast::parse_duration(values_.at(name)).value();
     }
 
+    /// Opened once, by the main thread: a monitor reports only on the workers that share its client.
+    [[nodiscard]] const holdfast::Client& store() const {
+        if (!store_) {
+            store_ = holdfast::Client::open(values_.at("--store")).value();
+        }
+        return *store_;
+    }
+
 private:
+    mutable std::optional<holdfast::Client> store_;
     std::map<std::string, std::string> values_{
         {"--address", "127.0.0.1:0"},
         {"--listen", ""},

@@ -1,5 +1,7 @@
 // An order's flow: a job for each line, and then the order's own job again.
 
+#include <holdfast/jobs/tenants.hpp>
+
 #include "service.hpp"
 
 namespace orders {
@@ -88,8 +90,8 @@ struct Workflow {
 void run_worker(const Settings& settings, const holdfast::Shutdown& shutdown) {
     std::ignore = holdfast::parse_retry_cycle(settings["--retry-cycle"]).value();
     const auto catalog = policy::Catalog::load(settings["--policies"]).value();
-    const auto client = holdfast::Client::open(settings["--store"]).value();
-    // TMP
+    const holdfast::Client& client = settings.store();
+    check(holdfast::Tenants(client).apply(holdfast::TenantConfig::load(settings["--policies"]).value()));
 
     const postgres::Pool pool = open_database(settings);
     const Workflow flow{.pool = pool,

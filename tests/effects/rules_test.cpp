@@ -20,16 +20,18 @@ public:
     void step() {
         switch (random_() % 8) {
             case 0:
-                return call();
+                call();
+                break;
             case 1:
-                return ask();
+                ask();
+                break;
             case 2:
                 row.now += 20s;
                 std::ignore = effects::expire(row, options_);
-                return;
+                break;
             case 3:
                 std::ignore = effects::apply_repair(row, {.action = Repair::Action::retry});
-                return;
+                break;
             default:
                 deliver();
         }
@@ -62,7 +64,8 @@ private:
         };
         const auto fate = random_() % 4;
         if (fate == 0) {
-            return reply(fail(Error::transient("not sent")));
+            reply(fail(Error::transient("not sent")));
+            return;
         }
         if (fate == 1) {
             reply(fail(Error::timed_out("slow")));

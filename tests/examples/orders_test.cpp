@@ -73,6 +73,8 @@ TEST(OrdersExample, ShipsOnceThroughALateOutboxALostReplyAndADeadCache) {
     EXPECT_EQ(service.number("select count(*) from audit"), 6);
     EXPECT_TRUE(
         eventually([&] { return service.number("select coalesce(sum(cents), 0) from sales") == 17900; }));
+    EXPECT_TRUE(eventually(
+        [&] { return service.metric("worker", "holdfast_queue_jobs", R"(queue="orders")") == 3; }));
     EXPECT_EQ(service.end("api", SIGTERM), 0);
     EXPECT_EQ(service.end("worker", SIGTERM), 0);
 }

@@ -41,6 +41,8 @@ public:
     /// Posts to the provider's "/mock-admin/`what`". An empty plan removes the chaos.
     void disturb_provider(const std::string& what, const std::string& plan) const;
 
+    /// HOST:PORT of a process's probes and metrics.
+    [[nodiscard]] const std::string& probes(const std::string& role) const { return roles_.at(role).probes; }
     /// The sum of a process's series whose line holds `name` and `label`.
     [[nodiscard]] double metric(const std::string& role, std::string_view name,
                                 std::string_view label = "") const;

@@ -167,7 +167,7 @@ Result<std::string> Effects::perform(const Intent& intent, const Job& job) const
     return effects::perform_as(*state_, intent,
                                {.stop = job.abort_token(),
                                 .job = JobRef{.queue = job.queue().name(), .id = job.id()},
-                                .last_attempt = job.attempt() % job.options().attempts == 0});
+                                .last_attempt = job.last_attempt()});
 }
 
 }  // namespace holdfast::postgres

@@ -190,7 +190,7 @@ PlainHandler Effects::reconciler() const {
 }
 
 Result<Queue> Effects::schedule_reconciliation(const Client& client) const {
-    const Queue queue = effects::reconciling_queue(client, state_->options.dependency);
+    Queue queue = effects::reconciling_queue(client, state_->options.dependency);
     HOLDFAST_TRY(queue.set_schedule("reconcile", {.every = state_->options.reconcile_every},
                                     effects::reconciling_job("{}")));
     return queue;

@@ -209,7 +209,8 @@ Result<std::vector<Effect>> list_effects(const Pool& pool, const EffectQuery& qu
         HOLDFAST_TRY(pool.query(sql, {query.dependency, query.tenant, query.after, query.limit}));
     std::vector<Effect> found;
     for (const Row& row : rows) {
-        found.push_back(effects::read_effect(row));
+        const Effect& effect = effects::read_effect(row);
+        found.push_back(effect);
     }
     return found;
 }
