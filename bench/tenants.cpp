@@ -124,13 +124,7 @@ void hidden_quota(Report& report, const std::string& kind) {
             const std::string what =
                 fmt::format("{}, simulated, {}/s, {}", kind, quota, remember ? "remember" : "defaults");
             report.at_least(what + ": share of the quota", outcome.share_of_quota, remember ? 85 : 50, "%");
-            if (quota < 25 && !remember) {
-                // A limit of the defaults, which docs/tenants.md states: five of the ten storms only bring
-                // the rate down from a ceiling of forty times the quota.
-                Report::note(what + ": throttled, over the 2% target", outcome.throttled, "%");
-            } else {
-                report.at_most(what + ": throttled", outcome.throttled, 2, "%");
-            }
+            report.at_most(what + ": throttled", outcome.throttled, 2, "%");
         }
     }
 }
