@@ -18,6 +18,10 @@ Result<std::vector<std::string>> Slicer::add(NewJob job) {
     }
     auto ids = store_.add(slice_, {});
     if (!ids) {
+        if (ids.error().code == ErrorCode::rate_limited && slice_.size() > 1) {
+            // Waiting is of no use if the slice is larger than the whole quota.
+            ids.error().message += fmt::format(", or with fewer than {} jobs at once", slice_.size());
+        }
         const bool unsure = ids.error().kind == ErrorKind::unknown_outcome;
         return fail(ids.error().within(
             fmt::format("stored the first {} of {} jobs{}", stored_, total_,

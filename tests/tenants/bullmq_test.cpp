@@ -103,6 +103,36 @@ TEST_P(TenantsBesideBullMq, WhatItDoesBehindOurBackHeals) {
     EXPECT_EQ(listed(JobState::completed, "a"), 0U);
 }
 
+TEST_P(TenantsBesideBullMq, RemovingALimitedTenantsNextJobDoesNotStrandTheRest) {
+    check(tenants.apply(
+        {.tenants = {{"a", {.concurrency = 1}}, {"b", {.rate = QueueRate{.max = 1, .window = 1h}}}}}));
+    add_for("a", 3);
+    add_for("b", 3);
+    // Its `clean` looks at no score below zero.
+    EXPECT_EQ(node(R"(
+        await queue.remove('1');
+        await queue.remove('4');
+        return queue.clean(0, 0, 'prioritized');
+    )"),
+              "[]");
+    EXPECT_THAT(worker.claim_ids(10), ElementsAre("2", "5"));
+    node("await queue.drain();");
+    EXPECT_EQ(queue.status()->count(JobState::waiting), 0U);
+}
+
+TEST_P(TenantsBesideBullMq, ATenantThatIsForgottenAsItsNextJobsAreMetKeepsItsRecord) {
+    check(tenants.set_tier("default", {.concurrency = 1}));
+    // A record with nothing to keep it.
+    check(tenants.resume("a"));
+    node("for (const name of ['x', 'y']) await queue.add(name, {}, { tenant: 'a' });");
+    redis.call({"HSET", "bull:q:meta", "hf:tenants", "1"});
+    const auto claims = worker.exchange({.reclaim = Exchange::Reclaim::dead, .slots = 10}).claims;
+    ASSERT_EQ(claims.size(), 1U);
+    EXPECT_EQ(tenants.status("a")->active, 1U);
+    EXPECT_EQ(worker.write(claims[0], Complete{.result = "1"}), WriteStatus::applied);
+    EXPECT_THAT(worker.claim_ids(10), ElementsAre("2"));
+}
+
 TEST(TenantsOnRedis, AClaimPassesOverJobsThatAreGoneAndCostsNothingForAHeldBacklog) {
     const RedisServer redis;
     const Client client = Client::open(redis.url()).value();

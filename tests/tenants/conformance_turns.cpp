@@ -97,7 +97,7 @@ TEST_P(TenantConformance, ARateIsSpreadOverItsWindowAndHoldsNoOtherTenant) {
     add_for("a", 100);
     const ExchangeReply reply = worker.exchange({.slots = 50});
     EXPECT_EQ(reply.claims.size(), 4U);
-    EXPECT_EQ(reply.next_due, 2min);
+    EXPECT_EQ(reply.next_due, 1min);
     add_for("b", 2);
     EXPECT_EQ(claim_names(50), "bb");
     std::size_t started = 0;
@@ -108,6 +108,16 @@ TEST_P(TenantConformance, ARateIsSpreadOverItsWindowAndHoldsNoOtherTenant) {
     EXPECT_EQ(started, 60U);
 }
 
+TEST_P(TenantConformance, ARateThatIsRaisedOwesNothingToTheOldOne) {
+    check(tenants.set("a", {.rate = QueueRate{.max = 1, .window = 24h}}));
+    add_for("a", 100);
+    EXPECT_EQ(worker.claim(50).size(), 1U);
+    check(tenants.set("a", {.rate = QueueRate{.max = 60, .window = 1h}}));
+    EXPECT_EQ(worker.exchange({.slots = 50}).next_due, 1min);
+    backend->advance(1min);
+    EXPECT_EQ(worker.claim(50).size(), 1U);
+}
+
 TEST_P(TenantConformance, AQuotaRefusesOnlyNewJobsOfItsOwnTenant) {
     check(tenants.set("a", {.max_backlog = 3}));
     add({.id = "known", .tenant = "a", .delay = 1h});
@@ -115,6 +125,7 @@ TEST_P(TenantConformance, AQuotaRefusesOnlyNewJobsOfItsOwnTenant) {
     const std::vector<JobSpec> bulk{
         {.opts = {.tenant = "b"}}, {.opts = {.tenant = "a"}}, {.opts = {.tenant = "a"}}};
     EXPECT_TRUE(fails_with(queue.add_bulk(bulk), ErrorCode::rate_limited, "first 0 of 3 jobs: tenant 'a'"));
+    EXPECT_TRUE(fails_with(queue.add_bulk(bulk), ErrorCode::rate_limited, "or with fewer than 3 jobs"));
     EXPECT_EQ(queue.status()->total(), 1U);
 
     // Single adds that share a commit are refused one by one.

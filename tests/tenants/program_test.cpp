@@ -66,6 +66,17 @@ TEST_P(TenantCli, ACommandThatExits75CoolsItsTenantDown) {
                 ::testing::ContainsRegex("cooling down +5 +0 .* 500/1s of 1000/1s"));
 }
 
+TEST_P(TenantCli, UntilEmptySaysThatItWaitsForAPausedTenant) {
+    add_for("b", 2);
+    program.must({"tenant", "a", "--pause"});
+    program.must({"tenant", "b", "--pause"});
+    Process worker = program.start(work("true"));
+    ASSERT_TRUE(eventually([&] { return worker.err().find("tenant 'b' is paused") != std::string::npos; }));
+    program.must({"tenant", "b", "--resume"});
+    EXPECT_EQ(worker.wait().status, 0);
+    EXPECT_EQ(count(JobState::completed), 2U);
+}
+
 TEST_P(TenantCli, PostsRunUnderTheConfigsPolicies) {
     std::map<std::string, std::atomic<int>> posts;
     for (const char* code : {"200", "429", "500", "503"}) {

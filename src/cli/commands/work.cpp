@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include <holdfast/core/log.hpp>
@@ -96,6 +98,27 @@ Result<PlainHandler> chosen_handler(const WorkArguments& arguments, WorkerOption
                             : command::post_handler(post, options);
 }
 
+/// Says so if a paused tenant's jobs will keep the queues from emptying. Only the first is named.
+void tell_of_paused_tenant(const Client& client, std::span<const Queue> queues) {
+    TenantQuery query{.limit = 1000};
+    for (bool more = true; more;) {
+        const auto page = Tenants(client).list(query).value_or(std::vector<TenantStatus>{});
+        for (const TenantStatus& tenant : page) {
+            const auto has_its_jobs = [&](const Queue& queue) {
+                const auto jobs = queue.list({.limit = 1, .brief = true, .tenant = tenant.name});
+                return jobs && !jobs->empty();
+            };
+            if (tenant.paused && std::ranges::any_of(queues, has_its_jobs)) {
+                tell(fmt::format("tenant '{}' is paused; waiting for `holdfast tenant NAME --resume`",
+                                 printable(tenant.name)));
+                return;
+            }
+            query.after = tenant.name;
+        }
+        more = page.size() == query.limit;
+    }
+}
+
 ExitStatus work(const WorkArguments& arguments) {
     WorkerOptions options = arguments.worker;
     options.interceptors.emplace_back(log_failure);
@@ -117,6 +140,7 @@ ExitStatus work(const WorkArguments& arguments) {
     if (!arguments.until_empty) {
         return worker.run(shutdown).map([](const WorkSummary& /*summary*/) { return 0; });
     }
+    tell_of_paused_tenant(client, queues);
     const ProgressBar bar(queues, false);
     return worker.run_until_empty(shutdown).map(report_end);
 }

@@ -13,11 +13,13 @@ TenantGate::TenantGate(TenantRow& tenant, const Tier& limits, WallTime now)
     if (const std::uint32_t rate = limits_.rate.max; rate > 0) {
         cost_ = (limits_.rate.window.count() * 1000 + rate - 1) / rate;
         burst_ = std::clamp(limits_.burst > 0 ? limits_.burst : rate / 10, 1U, rate);
+        // The bucket is never less than empty, though the rate was raised or the clock set back.
+        tenant.full_at = std::min(tenant.full_at, now_micros_ + (cost_ * burst_));
     }
 }
 
 std::int64_t TenantGate::full_at() const {
-    return std::clamp(tenant_.full_at, now_micros_, now_micros_ + (cost_ * burst_));
+    return std::max(tenant_.full_at, now_micros_);
 }
 
 std::int64_t TenantGate::tokens() const {
@@ -65,9 +67,10 @@ void TenantGate::charge(std::uint64_t started) {
 std::optional<WallTime> TenantGate::opens_at() const {
     WallTime due = std::max(tenant_.cooldown_until, tenant_.probing.next);
     if (cost_ > 0 && tokens() == 0) {
-        // Waiting for half of the burst makes for fewer commits, and wastes no token.
-        const std::chrono::microseconds ready{full_at() -
-                                              (cost_ * (burst_ - std::max(burst_ / 2, std::int64_t{1})))};
+        // Waiting a moment for up to half of the burst makes for fewer commits, and wastes no token.
+        const std::int64_t first = full_at() - (cost_ * (burst_ - 1));
+        const std::int64_t half = full_at() - (cost_ * (burst_ - (burst_ / 2)));
+        const std::chrono::microseconds ready{std::max(first, std::min(half, now_micros_ + 100'000))};
         due = std::max(due, WallTime{std::chrono::ceil<Duration>(ready)});
     }
     return due > now_ && !tenant_.paused ? std::optional(due) : std::nullopt;

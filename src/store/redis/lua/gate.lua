@@ -24,7 +24,11 @@ end
 local function bucket(tenant, limits, rate)
   local cost = math.ceil(limits.window * 1000 / rate)
   local burst = max(min(limits.burst > 0 and limits.burst or floor(rate / 10), rate), 1)
-  return cost, burst, min(max(tenant.full_at, now * 1000), now * 1000 + cost * burst)
+  -- It is never less than empty, though the rate was raised or the clock set back.
+  if tenant.full_at > now * 1000 + cost * burst then
+    tenants.change(tenant).full_at = now * 1000 + cost * burst
+  end
+  return cost, burst, max(tenant.full_at, now * 1000)
 end
 
 -- How many jobs may start now, and how many of those need not be urgent.
@@ -79,9 +83,10 @@ function gate.opens_at(tenant)
   local _, rate = in_force(state, limits)
   if rate > 0 then
     local cost, burst, full_at = bucket(tenant, limits, rate)
-    if full_at - cost * (burst - 1) > now * 1000 then
-      -- Waiting for half of the burst makes for fewer calls, and wastes no token.
-      due = max(due, math.ceil((full_at - cost * (burst - max(floor(burst / 2), 1))) / 1000))
+    local first, half = full_at - cost * (burst - 1), full_at - cost * (burst - floor(burst / 2))
+    if first > now * 1000 then
+      -- Waiting a moment for up to half of the burst makes for fewer calls, and wastes no token.
+      due = max(due, math.ceil(max(first, min(half, (now + 100) * 1000)) / 1000))
     end
   end
   return due > now and not state.paused and due or nil

@@ -131,10 +131,11 @@ local function take_picks(queue, round, picks)
   return {unpack(fresh, used + 1)}
 end
 
-local function park(queue, turns, held)
+-- If some picks did not start, a lane may still have room, and no job whose end would wake it: all join the next round.
+local function park(queue, turns, held, all_started)
   local entries = {}
   for index, tenant in ipairs(held) do
-    local due = gate.opens_at(tenant)
+    local due = not all_started and 0 or gate.opens_at(tenant)
     entries[2 * index - 1], entries[2 * index] = due and base.text(due) or "inf", tenant.name
     tenants.link(tenant, queue)
     if not due and not tenant.state.full then
@@ -146,9 +147,10 @@ end
 
 local function take_from_lanes(queue, round, turns, names, rounds, left)
   local picks, leaving, held = pick_in_turn(queue, turns, names, rounds, left)
+  local before = #round.taken
   local unused = picks.ids[1] and take_picks(queue, round, picks) or {}
   base.spread("ZREM", turns.ring, leaving)
-  park(queue, turns, held)
+  park(queue, turns, held, #round.taken - before == #picks.ids)
   -- The first of these comes next: it may be waiting for this worker to be idle.
   for index = #unused, 1, -1 do
     local id, name = unused[index], queue.owners[unused[index]]

@@ -51,10 +51,11 @@ function tenants.change(tenant)
   return tenant
 end
 
+-- The same call may yet meet a job of the tenant's, and then starts a new record.
 function tenants.forget(tenant)
   call("HDEL", records, tenant.name)
   call("ZREM", tenants.names, tenant.name)
-  tenant.forgotten = true
+  stored[tenant.name], known[tenant.name], changed[tenant] = false, nil, nil
 end
 
 function tenants.link(tenant, queue)
@@ -102,15 +103,13 @@ end
 function lists.after_close()
   local fields, names, count = {}, {}, 0
   for tenant in pairs(changed) do
-    if not tenant.forgotten then
-      fields[count + 1] = tenant.name
-      fields[count + 2] = cmsgpack.pack(tenant.active, tenant.window, tenant.count, tenant.previous, tenant.full_at,
-          tenant.queues, next(tenant.state) ~= nil and tenant.state)
-      count = count + 2
-      if tenant.is_new then
-        names[#names + 1] = "0"
-        names[#names + 1] = tenant.name
-      end
+    fields[count + 1] = tenant.name
+    fields[count + 2] = cmsgpack.pack(tenant.active, tenant.window, tenant.count, tenant.previous, tenant.full_at,
+        tenant.queues, next(tenant.state) ~= nil and tenant.state)
+    count = count + 2
+    if tenant.is_new then
+      names[#names + 1] = "0"
+      names[#names + 1] = tenant.name
     end
   end
   base.spread("HSET", records, fields)
