@@ -88,7 +88,7 @@ TEST_P(TenantEngine, AnOpenBreakerStopsClaimsUntilItsDependencyIsBack) {
     ASSERT_TRUE(eventually([&] { return runs >= 5; }));
     EXPECT_GE(std::chrono::steady_clock::now() - began, 3 * 19ms);
     EXPECT_TRUE(queue.status()->probing);
-    breaker.set_state(policy::BreakerState::closed);
+    circuit.set_state(policy::BreakerState::closed);
     EXPECT_TRUE(eventually([&] { return count(JobState::completed) == 100; }));
     EXPECT_FALSE(queue.status()->probing);
 }
