@@ -1,4 +1,5 @@
 #include "core/text.hpp"
+#include "objects/cloud/text.hpp"
 #include "objects/mock.hpp"
 
 namespace holdfast::testing {
@@ -77,6 +78,34 @@ TEST_F(AzureMock, ClassifiesRefusals) {
         mock.will_answer({reply});
         EXPECT_TRUE(fails_as(put_text(*store, "f", "x"), fault)) << reply.status << reply.body;
     }
+}
+
+TEST_F(AzureMock, ARecordedCrcDoesNotOutliveAChangeThatKeepsTheMetadata) {
+    mock.will_answer({tagged()});
+    ASSERT_TRUE(succeeds(put_text(*store, "f", "x")));
+    const auto crc_of_blob = [&](int size, Duration later) {
+        mock.will_answer(
+            {{.body = "<EnumerationResults><Blobs><Blob><Name>f</Name><Properties><Content-Length>" +
+                      std::to_string(size) + "</Content-Length><Last-Modified>" +
+                      rfc3339_text(Clock::system().wall() + later) +
+                      "</Last-Modified></Properties><Metadata><holdfastcrc64>" +
+                      mock.header(0, "x-ms-meta-holdfastcrc64") +
+                      "</holdfastcrc64></Metadata></Blob></Blobs></EnumerationResults>"}});
+        return store->list({}, {}).value().objects.at(0).crc64;
+    };
+    EXPECT_EQ(crc_of_blob(1, 1min), crc64("x"));
+    EXPECT_EQ(crc_of_blob(2, 1min), std::nullopt);
+    EXPECT_EQ(crc_of_blob(1, 1h), std::nullopt);
+}
+
+TEST_F(AzureMock, RefusesANameWhoseDotAzureWouldDropAndMarksAFolder) {
+    EXPECT_TRUE(fails_as(put_text(*store, "f.", "x"), Fault::unsafe_name));
+    EXPECT_TRUE(fails_as(put_text(*store, "d./f", "x"), Fault::unsafe_name));
+    mock.will_answer({tagged(), tagged()});
+    EXPECT_TRUE(succeeds(put_text(*store, ".d/", "")));
+    EXPECT_TRUE(succeeds(put_text(*store, ".d/f", "")));
+    EXPECT_EQ(mock.header(0, "x-ms-meta-hdi_isfolder"), "true");
+    EXPECT_EQ(mock.header(1, "x-ms-meta-hdi_isfolder"), "-");
 }
 
 TEST_F(AzureMock, ListsEncodedNamesAndTheFoldersOfAHierarchicalAccount) {

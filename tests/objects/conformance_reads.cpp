@@ -54,7 +54,7 @@ TEST_P(EveryStore, NoKeyOfATreeIsLostBetweenPages) {
         for (auto depth = random() % 4; depth > 0; --depth) {
             key += std::array{"d/", "d-/", "d0/"}[random() % 3];
         }
-        keys.insert(key + std::array{"a", "d.", "d1", "z"}[random() % 4]);
+        keys.insert(key + std::array{"a", "d.x", "d1", "z"}[random() % 4]);
     }
     for (const std::string& key : keys) {
         ASSERT_TRUE(succeeds(put_text(*store, key, "")));

@@ -18,6 +18,17 @@ namespace {
 
 constexpr std::string_view azure_metadata_prefix = "x-ms-meta-";
 
+/// The CRC in a record of the form "CRC SIZE TIME PROOF". Programs that change a blob often keep its
+/// metadata, so the record counts only for a blob of that size which was written at about that time.
+std::optional<std::uint64_t> recorded_crc64(std::string_view record, const Object& object) {
+    constexpr std::chrono::minutes clock_tolerance{15};
+    const auto fields = split(record, ' ');
+    const auto time = fields.size() == 4 ? parse_time(fields[2]) : std::nullopt;
+    const bool current =
+        time && fields[1] == std::to_string(object.size) && object.written <= *time + clock_tolerance;
+    return current ? crc64_from_s3(fields[0]) : std::nullopt;
+}
+
 /// Fills in what listings and headers both give, once the metadata is there.
 void describe_blob(Object& object, std::string_view md5, std::string_view tier) {
     if (const std::string sum = from_base64(md5); sum.size() == 16) {
@@ -27,7 +38,7 @@ void describe_blob(Object& object, std::string_view md5, std::string_view tier) 
     object.archived = tier == "Archive";
     const auto& metadata = object.attributes.metadata;
     if (const auto recorded = metadata.find(crc64_metadata); recorded != metadata.end()) {
-        object.crc64 = crc64_from_s3(split(recorded->second, ' ').front());
+        object.crc64 = recorded_crc64(recorded->second, object);
     }
 }
 
@@ -84,6 +95,9 @@ Result<> AzureStore::check_key(std::string_view key) const {
     if (whole.find('\\') != std::string::npos) {
         return fail(unsafe_name("holds a backslash, which Azure would turn into a slash"));
     }
+    if (whole.ends_with('.') || whole.find("./") != std::string::npos) {
+        return fail(unsafe_name("has a part that ends in a dot, which Azure may drop"));
+    }
     if (std::ranges::count_if(whole, [](unsigned char byte) { return byte < 0x80 || byte >= 0xc0; }) > 1024) {
         return fail(unsafe_name("is over 1,024 characters"));
     }
@@ -135,10 +149,15 @@ Result<std::string> AzureStore::presign(const Object& object, Duration validity)
     return service_.presign(object.key, validity);
 }
 
-http::Headers AzureStore::headers_of(const Write& write, std::uint64_t crc64, Proof proof) {
+http::Headers AzureStore::headers_of(const Write& write, std::uint64_t crc64, Proof proof) const {
     http::Headers headers = content_headers_of(write, "x-ms-blob-");
     auto metadata = metadata_of(write, rfc3339_text);
-    metadata[crc64_metadata] = fmt::format("{} {}", crc64_to_s3(crc64), to_string(proof));
+    metadata[crc64_metadata] = fmt::format("{} {} {} {}", crc64_to_s3(crc64), write.size,
+                                           seconds_text(service_.now()), to_string(proof));
+    if (write.size == 0 && write.key.ends_with('/')) {
+        // Without it, an account with a hierarchical namespace would make a file where the folder belongs.
+        metadata[folder_metadata] = "true";
+    }
     for (const auto& [name, value] : metadata) {
         headers.push_back({std::string(azure_metadata_prefix) + to_azure_name(name), to_azure_value(value)});
     }

@@ -42,7 +42,7 @@ private:
 
     /// The headers that give a new blob its attributes and its condition. Azure keeps no CRC-64 of a blob, so
     /// that goes into the metadata, with how it was checked.
-    [[nodiscard]] static http::Headers headers_of(const Write& write, std::uint64_t crc64, Proof proof);
+    [[nodiscard]] http::Headers headers_of(const Write& write, std::uint64_t crc64, Proof proof) const;
     /// Sends a payload with its CRC-64, or with its MD5 to a server that lacks that. `make` is told which.
     [[nodiscard]] Result<std::pair<Reply, Proof>> send_checked(const std::function<Call(bool by_crc64)>& make,
                                                                const Control& control);

@@ -82,6 +82,8 @@ public:
 
     [[nodiscard]] const CloudRoot& root() const { return root_; }
     [[nodiscard]] std::string url_of(const Call& call) const;
+    /// Our time, corrected if the server has refused it.
+    [[nodiscard]] WallTime now() const { return clock_.wall() + clock_offset(); }
     /// The server's time less ours, to within a second, by this reply.
     [[nodiscard]] std::optional<Duration> clock_offset_of(const Reply& reply) const;
 

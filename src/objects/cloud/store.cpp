@@ -41,7 +41,7 @@ void interpret_metadata(Object& object) {
             metadata.erase(mtime);
         }
     }
-    const auto folder = metadata.find("hdi_isfolder");
+    const auto folder = metadata.find(folder_metadata);
     if (object.size == 0 &&
         (object.key.ends_with('/') || (folder != metadata.end() && lower_case(folder->second) == "true"))) {
         object.kind = ObjectKind::folder;

@@ -12,6 +12,8 @@ inline constexpr std::array<const char*, 5> content_headers{
 /// Without an underscore, as some proxies drop the headers that have one.
 inline constexpr const char* stamp_metadata = "holdfaststamp";
 inline constexpr const char* crc64_metadata = "holdfastcrc64";
+/// How Azure marks a folder.
+inline constexpr const char* folder_metadata = "hdi_isfolder";
 
 /// Moves what Holdfast itself keeps in an object's metadata to its members, and recognizes a folder marker.
 void interpret_metadata(Object& object);
