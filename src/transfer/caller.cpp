@@ -8,6 +8,7 @@
 #include "core/text.hpp"
 #include "core/try.hpp"
 #include "core/wait.hpp"
+#include "transfer/selection.hpp"
 
 namespace holdfast::transfer {
 namespace {
@@ -17,10 +18,24 @@ using objects::Fault;
 /// Tries that use no attempt, when a reply was lost or other objects' failures have been passing.
 constexpr std::uint32_t free_tries = 4;
 
+/// A list of keys needs no permission to list.
+bool shows_first_named(const Context& context, const Side& side, const std::stop_token& stop) {
+    const std::optional<std::string>& named = context.options.selection.files_from;
+    for (std::string_view list = named ? std::string_view(*named) : ""; !list.empty();) {
+        if (const std::string key(take_key(list)); !key.empty()) {
+            const auto found = side.store.stat(key, {.stop = stop});
+            return found && *found;
+        }
+    }
+    return false;
+}
+
 /// The least request that the copy's own permissions allow. It is `vanished` if there is nothing there.
 Result<> probe(const Context& context, const Side& side, const std::stop_token& stop) {
     if (context.is_tree()) {
-        return side.store.list({.limit = 1}, {.stop = stop}).map([](const objects::Page& /*page*/) {});
+        const auto page = side.store.list({.limit = 1}, {.stop = stop});
+        const bool refused = !page && objects::fault_of(page.error()) == Fault::permanent;
+        return page || (refused && shows_first_named(context, side, stop)) ? Result<>() : fail(page.error());
     }
     const bool found =
         HOLDFAST_TRY(side.store.stat(context.key_at(side, context.route.source.key), {.stop = stop}))

@@ -123,6 +123,10 @@ Result<> look(Caller& caller, Task& task) {
         task.looked = false;
     }
     if (!task.source) {
+        // A disk that is unmounted must not pass for so many objects that were deleted.
+        if (context.source.can.on_disk && !HOLDFAST_TRY(caller.stat(context.source, ""))) {
+            return fail(Error::permanent("the source's folder is gone"));
+        }
         const char* hint = trim(task.key) == task.key ? "" : "; the spaces around its name count";
         return fail(
             objects::to_error(objects::Fault::vanished, std::string("it is not at the source") + hint));
@@ -139,7 +143,13 @@ Result<> look(Caller& caller, Task& task) {
 
 Result<std::optional<ObjectReport>> decide(Caller& caller, Task& task) {
     Context& context = caller.context();
-    HOLDFAST_TRY(context.destination.store.check_key(context.key_at(context.destination, task.key)));
+    const std::string& name = context.key_at(context.destination, task.key);
+    HOLDFAST_TRY(context.destination.store.check_key(name));
+    // Copying `d/` to its parent would write `d/d/x` over `d/x`.
+    if (const std::string place = context.destination.identity + name;
+        context.is_tree() && place.starts_with(context.source.identity) && !place.ends_with('/')) {
+        return fail(objects::to_error(objects::Fault::unsafe_name, "its copy would lie inside the source"));
+    }
     const bool unlisted = !task.source;
     HOLDFAST_TRY(look(caller, task));
     auto report = left_out(*task.source);
@@ -160,6 +170,8 @@ Result<std::optional<ObjectReport>> decide(Caller& caller, Task& task) {
 Result<Judgement> compare_checksums(Caller& caller, Task& task, bool download) {
     Context& context = caller.context();
     const bool unlisted = !task.source;
+    // A listing in another order passes over objects that are there.
+    task.looked = task.destination.has_value();
     HOLDFAST_TRY(look(caller, task));
     if (left_out(*task.source)) {
         return Judgement{};

@@ -100,14 +100,16 @@ private:
         if (fault != Fault::lost_race) {
             return fail(error);
         }
-        const bool expected_free = in_chunks ? !large_.plan().replaces : !task_.destination;
+        // A large or named object has asked for its name. Age tells nothing there, as S3 dates an object by
+        // the start of its upload.
+        const bool unlisted_there = !in_chunks && listed_size_ && !task_.destination;
         task_.source = in_chunks ? large_.plan().source : task_.source;
         task_.looked = false;
         HOLDFAST_TRY(look(caller_, task_));
         // What is older than the transfer is no rival: a listing that was out of order has missed it.
         const bool harmless =
             !task_.destination ||
-            (expected_free && task_.destination->written + clock_tolerance < work_.registration.started);
+            (unlisted_there && task_.destination->written + clock_tolerance < work_.registration.started);
         if (!harmless && !HOLDFAST_TRY(decide(caller_, task_))) {
             return fail(
                 Error::permanent("something else was written to its name at the destination meanwhile"));

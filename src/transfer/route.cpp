@@ -22,8 +22,9 @@ Result<Route> open_route(std::string_view source, std::string_view destination,
                          objects::LocationOptions destination_options) {
     Route route{.source = HOLDFAST_TRY(objects::open_location(source, source_options))};
     if (!route.source.key.empty() && !route.source.store->capabilities().on_disk) {
-        // If the store does not answer, the copy will say so.
-        if (const auto found = route.source.store->stat(route.source.key, {}); found && !*found) {
+        // If the store does not answer, the copy will say so. Azure's folders are blobs with no slash.
+        if (const auto found = route.source.store->stat(route.source.key, {});
+            found && (!*found || (*found)->kind == objects::ObjectKind::folder)) {
             source_options.folder = true;
             route.source = HOLDFAST_TRY(objects::open_location(source, source_options));
         }

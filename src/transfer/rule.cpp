@@ -5,6 +5,9 @@
 namespace holdfast::transfer {
 namespace {
 
+/// Nix, npm, zip and image builders give every file one date before this, whatever it holds.
+constexpr std::chrono::sys_days fixed_times_end = std::chrono::year{1990} / 1 / 1;
+
 /// Whether the destination bears the source's file time, and was written after the source last changed.
 bool times_fit(const objects::Object& source, const objects::Object& destination, const Grounds& grounds) {
     using std::chrono::floor;
@@ -14,6 +17,9 @@ bool times_fit(const objects::Object& source, const objects::Object& destination
     const auto& kept_time = destination.attributes.mtime;
     if (!kept_time) {
         // Being later is not enough: the source may be an older tree with the same names and sizes.
+        return false;
+    }
+    if (own_time && *own_time < fixed_times_end) {
         return false;
     }
     if (!own_time && grounds.destination_on_disk && kept_time->time_since_epoch().count() % 2 != 0) {

@@ -50,6 +50,37 @@ TEST_F(Copying, LeavesOutLinksPipesAndWhatVanishes) {
     }
 }
 
+TEST_F(Copying, FailsIfTheWholeSourceGoesAway) {
+    write_tree(src, {{"a", "1"}, {"large", noise(3 * chunk)}});
+    source->after = [&](const StoreCall& call) {
+        if (call.name == "list") {
+            std::filesystem::rename(src, folder / "moved");
+        }
+        return Result<>();
+    };
+    EXPECT_TRUE(ended_with(copy(), 0, 0, 2));
+    EXPECT_THAT(reports.at("a").reason, HasSubstr("folder is gone"));
+}
+
+TEST_F(Copying, NeverWritesIntoItsSourceWhenThatIsInsideTheDestination) {
+    const Tree tree{{"x", "outer"}, {"d/x", "the inner one"}};
+    write_tree(dst / "d", tree);
+    watch(transfer::open_route((dst / "d").string(), dst.string()).value());
+    EXPECT_TRUE(ended_with(copy(), 1, 0, 1));
+    EXPECT_TRUE(holds_exactly(dst / "d", tree));
+    EXPECT_EQ(read_file(dst / "x"), "outer");
+}
+
+TEST_F(Copying, NeedsNoPermissionToListForAListOfKeys) {
+    write_tree(src, {{"a", "1"}});
+    source->before = [](const StoreCall& call) {
+        return call.name == "probe" ? fault(Fault::permanent) : Result<>();
+    };
+    EXPECT_FALSE(transfer::Copy::enter(client, route, options));
+    options.selection.files_from = "\na\n";
+    EXPECT_TRUE(ended_with(copy(), 1, 0));
+}
+
 TEST_F(Copying, RefusesByNameWhatCannotBeCopiedAndCopiesTheRest) {
     write_tree(src, {{"a", "1"}, {"archived", "2"}, {"closed", ""}, {"escapes", "3"}, {"f/g", "4"}});
     write_tree(dst, {{"f", "in the way"}});

@@ -66,6 +66,26 @@ TEST_F(Copying, SeesAChangeThatKeepsTheSizeAndTheTime) {
     EXPECT_TRUE(is_copied());
 }
 
+TEST_F(Copying, SeesThroughTheFixedDateOfAPackagingTool) {
+    write_tree(src, {{"version", "1.0.2"}});
+    write_tree(dst, {{"version", "1.0.1"}});
+    destination->disguise = [](objects::Object& object) { object.written += 1h; };
+    const auto date = std::chrono::file_clock::from_sys(std::chrono::sys_seconds{499162500s});
+    fs::last_write_time(src / "version", date);
+    fs::last_write_time(dst / "version", date);
+    EXPECT_TRUE(ended_with(copy(), 1, 0));
+    EXPECT_TRUE(ended_with(copy(), 0, 1));
+}
+
+TEST_F(Copying, VerifiesAnObjectThatTheListingPassedOver) {
+    write_tree(src, {{"a", "1"}});
+    write_tree(dst, {{"a", "1"}});
+    destination->disguise = [&](objects::Object& object) {
+        object.key = destination->count("stat") == 0 ? "b" : object.key;
+    };
+    EXPECT_TRUE(ended_with({transfer::verify(route, {}, options).value()}, 0, 1));
+}
+
 TEST_F(Copying, AsksForEachObjectWhereTheDestinationHoldsFarMore) {
     write_tree(dst, numbered_files(40));
     write_tree(src, {{"f0039", "other"}, {"g", "new"}});

@@ -84,6 +84,19 @@ TEST_F(Copying, LosesARaceForOneNameAndLeavesTheWinner) {
     EXPECT_TRUE(holds_exactly(dst, {{"large", "rival"}, {"small", "rival"}, {"twin", "alike"}}));
 }
 
+// S3 dates an object by the start of its upload.
+TEST_F(Copying, LosesARaceToAnUploadThatBeganLongBefore) {
+    write_tree(src, {{"large", noise(3 * chunk)}});
+    destination->disguise = [](objects::Object& object) { object.written -= 1h; };
+    destination->before = [&](const StoreCall& call) {
+        write_tree(dst, call.name == "commit" && destination->count("commit") == 1 ? Tree{{"large", "rival"}}
+                                                                                   : Tree{});
+        return Result<>();
+    };
+    EXPECT_TRUE(ended_with(copy(), 0, 0, 1));
+    EXPECT_TRUE(holds_exactly(dst, {{"large", "rival"}}));
+}
+
 TEST_F(Copying, LosesARaceThatIsRunBetweenTwoAttempts) {
     write_tree(src, {{"a", "mine"}});
     watch(transfer::open_route((src / "a").string(), (dst / "a").string()).value());

@@ -105,6 +105,19 @@ TEST_F(Routes, NeverMixesInAVersionThatCameAndWent) {
     EXPECT_TRUE(folder.read("flicker") == original);
 }
 
+TEST_F(Routes, AnAzureFolderIsATreeWithoutItsSlashToo) {
+    ASSERT_TRUE(azurite
+                    ->request("PUT", "/bucket/lake",
+                              {{"x-ms-blob-type", "BlockBlob"}, {"x-ms-meta-hdi_isfolder", "true"}}, "")
+                    .ok());
+    write_tree(src, {{"a", "1"}});
+    aim(src, "az://bucket/lake/");
+    ASSERT_TRUE(ended_with(copy(), 1, 0));
+    aim("az://bucket/lake", dst);
+    EXPECT_TRUE(ended_with(copy(), 1, 0));
+    EXPECT_TRUE(is_copied());
+}
+
 TEST_F(Routes, CarriesHeadersMetadataTierAndFolderMarkers) {
     put("site/page", "<p>",
         {{"Content-Type", "text/x-odd"}, {"Cache-Control", "no-cache"}, {"x-amz-meta-a-b", "c"}});
