@@ -41,8 +41,20 @@ groups:
         annotations:
           summary: "Events are set aside in the outbox of {{ $labels.pool }}"
           runbook_url: docs/runbooks.md#late-outbox
+      # A relay reports its own outbox, so when the last one dies the two alerts above fall silent.
+      - alert: HoldfastOutboxUnwatched
+        expr: max by (pool) (present_over_time(holdfast_postgres_outbox_oldest_pending_seconds[6h]))
+          unless max by (pool) (holdfast_postgres_outbox_oldest_pending_seconds)
+        for: 2m
+        labels:
+          severity: page
+          dependency: "{{ $labels.pool }}"
+        annotations:
+          summary: "No relay reports on the outbox of {{ $labels.pool }}"
+          runbook_url: docs/runbooks.md#late-outbox
+      # The objects of a long copy wait as a matter of course.
       - alert: HoldfastQueueStalled
-        expr: max by (queue) (holdfast_queue_wait_seconds) > 300
+        expr: max by (queue) (holdfast_queue_wait_seconds{queue!~"holdfast-copy[.].*"}) > 300
           unless max by (queue) (holdfast_queue_paused) == 1
         for: 5m
         labels:

@@ -65,7 +65,20 @@ tests:
       - {alertname: HoldfastOutboxSetAside, eval_time: 40m}
   - interval: 1m
     input_series:
+      - {series: 'holdfast_postgres_outbox_oldest_pending_seconds{pool="orders"}', values: 0x5 stale _x15 0x30}
+    alert_rule_test:
+      - alertname: HoldfastOutboxUnwatched
+        eval_time: 19m
+        exp_alerts:
+          - exp_labels: {severity: page, pool: orders, dependency: orders}
+            exp_annotations:
+              summary: No relay reports on the outbox of orders
+              runbook_url: docs/runbooks.md#late-outbox
+      - {alertname: HoldfastOutboxUnwatched, eval_time: 40m}
+  - interval: 1m
+    input_series:
       - {series: 'holdfast_queue_wait_seconds{queue="mail"}', values: 0+60x20 0x40}
+      - {series: 'holdfast_queue_wait_seconds{queue="holdfast-copy.{c89b}.3d4c"}', values: 900x60}
       - {series: 'holdfast_queue_wait_seconds{queue="held"}', values: 900x60}
       - {series: 'holdfast_queue_paused{queue="held"}', values: 1x60}
     alert_rule_test:

@@ -69,10 +69,10 @@ int main(int count, char** words) try {
     }
     // A reader that has seen enough, such as `head`, needs no message.
     if (status.error().message != system_error("cannot write", EPIPE).within("stdout").message) {
-        cli::tell(status.error().message);
+        cli::tell_failure(status.error().message);
     }
     return cli::exit_status_for(status.error());
 } catch (const std::exception& error) {
-    holdfast::cli::tell(error.what());
+    holdfast::cli::tell_failure(error.what());
     return 1;
 }

@@ -59,4 +59,10 @@ ops::Controls controls_of(const Client& client) {
     return {client, fmt::format("{}@{}", user, static_cast<const char*>(system.nodename))};
 }
 
+void record_change(const Client& client, const std::string& change) {
+    if (const Result<> recorded = controls_of(client).record(change); !recorded) {
+        tell("the change is made, but is missing from the store's log: " + recorded.error().message);
+    }
+}
+
 }  // namespace holdfast::cli

@@ -24,4 +24,7 @@ private:
 /// The store's live controls, with this user as the one who changes them.
 [[nodiscard]] ops::Controls controls_of(const Client& client);
 
+/// Adds a change that this user has made to the store's log. The change stands even if that fails.
+void record_change(const Client& client, const std::string& change);
+
 }  // namespace holdfast::cli

@@ -62,6 +62,28 @@ Result<> write_buffer() HOLDFAST_REQUIRES(output_mutex) {
     return written ? written : fail(written.error().within("stdout"));
 }
 
+void tell_at(LogLevel level, std::string_view message) {
+    if (tells_through_log) {
+        log(level, message);
+    } else {
+        print_errors(fmt::format("holdfast: {}\n", message));
+    }
+}
+
+/// Returns how many of the bytes it took: no more than a pipe with room takes at once.
+std::size_t forward_some(std::string_view bytes) {
+    if (!tells_through_log) {
+        print_errors(bytes.substr(0, PIPE_BUF));
+        return std::min<std::size_t>(bytes.size(), PIPE_BUF);
+    }
+    const std::string_view most = bytes.substr(0, PIPE_BUF / 2);
+    const std::string_view line = most.substr(0, most.find('\n'));
+    if (!trim(line).empty()) {
+        log(LogLevel::warning, line, {{"source", "command"}});
+    }
+    return std::min(line.size() + 1, most.size());
+}
+
 }  // namespace
 
 Result<> print(std::string_view bytes) {
@@ -88,8 +110,7 @@ void forward_errors(std::string_view bytes, const std::stop_token& stop) {
     while (!bytes.empty()) {
         pollfd room{.fd = STDERR_FILENO, .events = POLLOUT, .revents = 0};
         if (::poll(&room, 1, 100) > 0) {
-            print_errors(bytes.substr(0, PIPE_BUF));
-            bytes.remove_prefix(std::min<std::size_t>(bytes.size(), PIPE_BUF));
+            bytes.remove_prefix(forward_some(bytes));
         } else if (stop.stop_requested()) {
             return;
         }
@@ -97,11 +118,11 @@ void forward_errors(std::string_view bytes, const std::stop_token& stop) {
 }
 
 void tell(std::string_view message) {
-    if (tells_through_log) {
-        log(LogLevel::warning, message);
-    } else {
-        print_errors(fmt::format("holdfast: {}\n", message));
-    }
+    tell_at(LogLevel::warning, message);
+}
+
+void tell_failure(std::string_view message) {
+    tell_at(LogLevel::error, message);
 }
 
 void tell_through_log(bool through_log) {

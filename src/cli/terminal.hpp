@@ -17,10 +17,13 @@ namespace holdfast::cli {
 
 /// To stderr, as it is.
 void print_errors(std::string_view bytes);
-/// As that, but after `stop` it drops what stderr has no room for.
+/// A command's stderr: as that, or as a log record for each line if `tell` writes those. After `stop` it
+/// drops what stderr has no room for.
 void forward_errors(std::string_view bytes, const std::stop_token& stop);
 /// To stderr, as "holdfast: `message`".
 void tell(std::string_view message);
+/// As that, for why the program fails, which no log level hides.
+void tell_failure(std::string_view message);
 /// Makes `tell` write log records, so that all of stderr has one format. Call it before any thread starts.
 void tell_through_log(bool through_log);
 

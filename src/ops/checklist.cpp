@@ -1,9 +1,11 @@
 #include "ops/checklist.hpp"
 
+#include <algorithm>
 #include <span>
 
 #include <fmt/format.h>
 
+#include <holdfast/jobs/tenants.hpp>
 #include <holdfast/ops/controls.hpp>
 #include <holdfast/ops/processes.hpp>
 
@@ -50,6 +52,9 @@ Result<std::vector<Question>> examine_queues(const Client& client) {
     Question hoarding{"retention", "no queue keeps a million completed jobs",
                       "over a million completed jobs are kept in",
                       "Give its workers --keep-completed, and run `holdfast clean`."};
+    Question paused{
+        "pauses", "no queue or tenant is paused", "these are paused",
+        "Use `holdfast resume QUEUE` or `holdfast tenant NAME --resume`, if the pause has served."};
     const WallTime now = HOLDFAST_TRY(client.store().now());
     for (const std::string& name : HOLDFAST_TRY(client.queues())) {
         const Queue queue = client.queue(name);
@@ -57,8 +62,18 @@ Result<std::vector<Question>> examine_queues(const Client& client) {
         dead.blame_if(status.count(JobState::failed) > 0, name);
         stalled.blame_if(HOLDFAST_TRY(queue_wait(queue, now)) > std::chrono::minutes{5}, name);
         hoarding.blame_if(status.count(JobState::completed) > 1'000'000, name);
+        paused.blame_if(status.paused, "queue " + name);
     }
-    return std::vector{dead, stalled, hoarding};
+    TenantQuery query{.limit = 1000};
+    for (bool more = true; more;) {
+        const std::vector<TenantStatus> page = HOLDFAST_TRY(Tenants(client).list(query));
+        for (const TenantStatus& tenant : page) {
+            paused.blame_if(tenant.paused, "tenant " + tenant.name);
+            query.after = tenant.name;
+        }
+        more = page.size() == query.limit;
+    }
+    return std::vector{dead, stalled, hoarding, paused};
 }
 
 Result<std::vector<Question>> examine_processes(const Client& client) {
@@ -68,7 +83,8 @@ Result<std::vector<Question>> examine_processes(const Client& client) {
                        "these workers serve no probes or metrics", "Start them with --listen."};
     Question steered{"controls", "no live control is set", "live controls are still set on",
                      "See `holdfast control show`, and lift those that have served."};
-    for (const ProcessRecord& process : HOLDFAST_TRY(list_processes(client))) {
+    const std::vector<ProcessRecord> processes = HOLDFAST_TRY(list_processes(client));
+    for (const ProcessRecord& process : processes) {
         stuck.blame_if(process.health.state == Health::State::stuck, process.id);
         unwatched.blame_if(process.url.empty() && !process.workers.empty(), process.id);
     }
@@ -80,7 +96,8 @@ Result<std::vector<Question>> examine_processes(const Client& client) {
         steered.blame_if(true, dependency);
     }
     for (const auto& [workers, most] : controls.concurrency) {
-        steered.blame_if(workers.kind == WorkerGroup::Kind::queue, workers.name);
+        const bool is_running = std::ranges::count(processes, workers.name, &ProcessRecord::id) > 0;
+        steered.blame_if(workers.kind == WorkerGroup::Kind::queue || is_running, workers.name);
     }
     return std::vector{stuck, unwatched, steered};
 }

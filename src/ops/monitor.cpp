@@ -74,6 +74,10 @@ Result<Monitor> Monitor::start(MonitorOptions options) {
     if (options.store) {
         auto contact = std::make_shared<StoreContact>(*options.store, options,
                                                       state->server ? state->server->url() : "");
+        state->watches.push_back(watch_health([contact] {
+            return contact->is_answering() ? Health{}
+                                           : Health{Health::State::not_ready, "the store does not answer"};
+        }));
         // Before any work starts. If it fails, the thread tries again.
         std::ignore = contact->follow_controls();
         std::packaged_task<void(const std::stop_token&)> task(

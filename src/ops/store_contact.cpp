@@ -1,5 +1,7 @@
 #include "ops/store_contact.hpp"
 
+#include <algorithm>
+
 #include "core/try.hpp"
 #include "core/wait.hpp"
 #include "jobs/store.hpp"
@@ -7,12 +9,29 @@
 #include "ops/control_note.hpp"
 
 namespace holdfast::ops {
+namespace {
+
+/// The store is called twice a second, and a call may take 10 s to fail.
+constexpr std::chrono::seconds longest_quiet{5};
+
+/// Logs each change that `now` has and `before` has not.
+void log_new_changes(const std::vector<ControlChange>& before, const std::vector<ControlChange>& now) {
+    const auto is_known = [&](const ControlChange& change) {
+        return !before.empty() && change.time == before.back().time && change.text == before.back().text;
+    };
+    for (auto next = std::find_if(now.rbegin(), now.rend(), is_known).base(); next != now.end(); ++next) {
+        log(LogLevel::warning, "following the live controls",
+            {{"change", next->text}, {"actor", next->actor}});
+    }
+}
+
+}  // namespace
 
 StoreContact::StoreContact(const Client& client, const MonitorOptions& options, const std::string& url)
     : client_(client),
       presence_(client, options.name, url),
       store_up_gauge_(Metrics::global().gauge("holdfast_store_up", "1 while the store answers this process.",
-                                              {}, [this] { return store_up_ ? 1.0 : 0.0; })) {
+                                              {}, [this] { return is_answering() ? 1.0 : 0.0; })) {
     if (!url.empty()) {
         metrics_.emplace(client, options.all_queues);
     }
@@ -20,6 +39,8 @@ StoreContact::StoreContact(const Client& client, const MonitorOptions& options, 
 
 Result<> StoreContact::follow_controls() {
     std::optional<std::string> note = HOLDFAST_TRY(client_.store().note(control_note));
+    answered_at_ = std::chrono::steady_clock::now();
+    const bool is_first = !std::exchange(has_read_, true);
     if (note == followed_) {
         return {};
     }
@@ -35,13 +56,18 @@ Result<> StoreContact::follow_controls() {
         }
     }
     detail::limit_slots(std::move(limits));
-    if (state.policies != before.policies || state.concurrency != before.concurrency) {
-        const ControlChange last = state.changes.empty() ? ControlChange{} : state.changes.back();
-        log(LogLevel::warning, "following the live controls",
-            {{"last_change", last.text}, {"actor", last.actor}});
+    const bool differs = state.policies != before.policies || state.concurrency != before.concurrency;
+    if (differs && is_first) {
+        log(LogLevel::warning, "live controls are in force; see `holdfast control show`");
+    } else if (differs) {
+        log_new_changes(before.changes, state.changes);
     }
     followed_ = std::move(note);
     return {};
+}
+
+bool StoreContact::is_answering() const {
+    return answered_at_.load() > std::chrono::steady_clock::now() - longest_quiet;
 }
 
 void StoreContact::run(const std::stop_token& stop) {
@@ -54,12 +80,13 @@ void StoreContact::run(const std::stop_token& stop) {
         if (done && metrics_ && ticks % ticks_per_refresh == 0) {
             done = metrics_->refresh();
         }
-        store_up_ = done || done.error().kind == ErrorKind::permanent;
-        if (store_up_) {
+        const bool answered = done || done.error().kind == ErrorKind::permanent;
+        if (answered) {
+            answered_at_ = std::chrono::steady_clock::now();
             // A store that is full still answers, and its workers say what is wrong.
             std::ignore = presence_.tell(std::chrono::steady_clock::now());
         }
-        if (!done && store_up_ && std::exchange(trouble, done.error().message) != done.error().message) {
+        if (!done && answered && std::exchange(trouble, done.error().message) != done.error().message) {
             log(LogLevel::error, "cannot follow the store", {{"reason", trouble}});
         }
     }

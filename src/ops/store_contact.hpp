@@ -19,13 +19,16 @@ public:
     [[nodiscard]] Result<> follow_controls();
     /// Follows the controls, and keeps the process's record and the store's gauges fresh, until `stop`.
     void run(const std::stop_token& stop);
+    /// Whether the store has answered lately. Any thread may ask.
+    [[nodiscard]] bool is_answering() const;
 
 private:
     Client client_;
     Presence presence_;
     std::optional<StoreMetrics> metrics_;
     std::optional<std::string> followed_;
-    std::atomic<bool> store_up_ = true;
+    bool has_read_ = false;
+    std::atomic<SteadyTime> answered_at_ = SteadyTime::min();
     Metrics::Watch store_up_gauge_;
 };
 

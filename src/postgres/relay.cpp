@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <thread>
 
 #include <fmt/core.h>
@@ -12,6 +13,7 @@
 #include "core/file.hpp"
 #include "core/random.hpp"
 #include "core/range.hpp"
+#include "core/text.hpp"
 #include "core/thrown.hpp"
 #include "core/try.hpp"
 #include "core/wait.hpp"
@@ -51,11 +53,7 @@ public:
             const Lock lock(mutex_);
             changed_.notify_all();
         });
-        const auto health = watch_health([this] {
-            return is_listening_ && !is_cut_off_
-                       ? Health{}
-                       : Health{Health::State::not_ready, "the relay cannot reach PostgreSQL"};
-        });
+        const auto health = watch_health([this] { return check_health(); });
         // The session outlives the couriers, whose claims end with it.
         std::unique_ptr<Connection> session;
         {
@@ -83,6 +81,18 @@ private:
         std::uint32_t failures = 0;
         Deadline end;
     };
+
+    Health check_health() {
+        if (!is_listening_ || is_cut_off_) {
+            return {Health::State::not_ready, "the relay cannot reach PostgreSQL"};
+        }
+        const Lock lock(reach_mutex_);
+        if (stranded_.empty()) {
+            return {};
+        }
+        return {Health::State::not_ready,
+                fmt::format("the relay cannot reach the destination of '{}'", printable(*stranded_.begin()))};
+    }
 
     Result<> listen(std::unique_ptr<Connection>& session, int wake) {
         session = HOLDFAST_TRY(Connection::open(pool_.state().url, pool_.state().options.connect_timeout));
@@ -188,6 +198,7 @@ private:
         std::erase_if(topics, [&](const BusyTopic& topic) {
             return !options_.topics.empty() && std::ranges::count(options_.topics, topic.name) == 0;
         });
+        forget_idle_topics(topics);
         if (topics.empty() && options_.until_empty) {
             stop_.request_stop();
         }
@@ -220,6 +231,7 @@ private:
                                            : Verdict{};
         // Before the claim ends, so that no other courier runs into the same outage.
         adjust_pause(topic, deliveries, verdict);
+        note_reach(topic, deliveries);
         HOLDFAST_TRY(settle_claim(pool_, claimant, topic, verdict, Deadline::after(relay_call_timeout)));
         record(verdict);
         if (!is_rushed_ || claim.rows.size() == capacity_.events) {
@@ -269,6 +281,31 @@ private:
         }
     }
 
+    /// A topic is stranded while its destination gives no verdict on any event that is sent.
+    void note_reach(const std::string& topic, const Result<Deliveries>& deliveries) {
+        const auto is_tried = [](const Result<>& one) {
+            return one || one.error().kind != ErrorKind::cancelled;
+        };
+        const auto is_answered = [&](const Result<>& one) {
+            return one || (is_tried(one) && one.error().kind != ErrorKind::refused &&
+                           one.error().kind != ErrorKind::unknown_outcome);
+        };
+        const Lock lock(reach_mutex_);
+        if (deliveries && std::ranges::any_of(*deliveries, is_answered)) {
+            stranded_.erase(topic);
+        } else if (!deliveries || std::ranges::any_of(*deliveries, is_tried)) {
+            stranded_.insert(topic);
+        }
+    }
+
+    /// Another relay may have delivered their events, and then no batch would tell of the outage's end.
+    void forget_idle_topics(const std::vector<BusyTopic>& busy) {
+        const Lock lock(reach_mutex_);
+        std::erase_if(stranded_, [&](const std::string& topic) {
+            return std::ranges::find(busy, topic, &BusyTopic::name) == busy.end();
+        });
+    }
+
     void record(const Verdict& verdict) {
         const auto count = [&](std::string_view outcome, std::uint64_t events) {
             pool_.state()
@@ -310,6 +347,10 @@ private:
     std::map<std::string, Pause> pauses_ HOLDFAST_GUARDED_BY(mutex_);
     RelayTotals totals_ HOLDFAST_GUARDED_BY(mutex_);
     std::optional<Error> failure_ HOLDFAST_GUARDED_BY(mutex_);
+
+    /// Apart from `mutex_`, which is held while logging: a probe must not wait for stderr.
+    Mutex reach_mutex_;
+    std::set<std::string> stranded_ HOLDFAST_GUARDED_BY(reach_mutex_);
 };
 
 }  // namespace

@@ -25,7 +25,7 @@ http::Headers headers_of_event(const StoredEvent& event) {
 Result<> delivery_of(Result<http::Response> reply) {
     if (!reply) {
         const bool was_sent = reply.error().kind == ErrorKind::unknown_outcome;
-        return fail(was_sent ? reply.error() : Error::throttled(reply.error().message));
+        return fail(was_sent ? reply.error() : Error::refused(reply.error().message));
     }
     const int status = reply->status;
     auto success = http::expect_success(*std::move(reply));
@@ -35,6 +35,9 @@ Result<> delivery_of(Result<http::Response> reply) {
     Error error = std::move(success).error();
     if (status == 400 || status == 413 || status == 422) {
         error.kind = ErrorKind::permanent;
+    } else if (status == 502 || status == 503 || status == 504) {
+        // These kinds tell the relay that the receiver is away.
+        error.kind = status == 503 ? ErrorKind::refused : ErrorKind::unknown_outcome;
     } else if (error.kind != ErrorKind::throttled) {
         error.kind = ErrorKind::transient;
     }

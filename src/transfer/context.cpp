@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <holdfast/core/health.hpp>
+
 #include "core/range.hpp"
 #include "core/text.hpp"
 #include "core/try.hpp"
@@ -122,6 +124,11 @@ Context::Context(Route its_route, Options its_options, std::optional<policy::Rat
                              [this] { return static_cast<double>(buffers.lent_bytes()); }),
                metrics.gauge("holdfast_transfer_paused", "Transfers that wait for an object store.", {},
                              [this] { return health.is_held_up() ? 1 : 0; })};
+    readiness_ = watch_health([this] {
+        using Report = holdfast::Health;
+        return health.is_held_up() ? Report{Report::State::not_ready, "a copy is waiting for an object store"}
+                                   : Report{};
+    });
 }
 
 const std::string& Context::key_at(const Side& side, const std::string& key) const {

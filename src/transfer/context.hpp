@@ -77,6 +77,7 @@ private:
     std::optional<Error> halt_reason_ HOLDFAST_GUARDED_BY(mutex_);
     std::stop_source halt_;
     std::vector<Metrics::Watch> gauges_;
+    std::shared_ptr<void> readiness_;
 };
 
 }  // namespace holdfast::transfer

@@ -33,12 +33,56 @@ TEST_F(Cli, DoctorNamesWhatNeedsAnOperator) {
     EXPECT_THAT(program.must({"doctor"}), ::testing::Not(HasSubstr("warning")));
     program.run(work("exit 65"));
     program.must({"control", "rate", "bank", "5/s"});
+    program.must({"pause", "q"});
+    program.must({"tenant", "acme", "--pause"});
     const Process worker = program.start(work("true", {}));
     ASSERT_TRUE(eventually([&] { return !program.must({"workers", "--json"}).empty(); }));
     EXPECT_THAT(
         program.must({"doctor"}),
         ::testing::ContainsRegex(
-            "warning +dead letters +jobs have failed in: q\n.*warning +probes.*warning +controls[^\n]*bank"));
+            "warning +dead letters +jobs have failed in: q\n.*warning +pauses[^\n]*queue q, tenant acme\n"
+            ".*warning +probes.*warning +controls[^\n]*bank"));
+}
+
+TEST_F(Cli, TheLogHasWhatOperatorsChangeFromTheShell) {
+    program.must({"add", "q", "--data", "1"});
+    program.must({"pause", "q"});
+    program.must({"limit", "q", "--concurrency", "2"});
+    program.must({"limit", "q"});
+    program.must({"tenant", "acme", "--rate", "5/s", "--pause"});
+    program.must({"cancel", "q", "1"});
+    program.must({"retry", "q", "--all"});
+    EXPECT_THAT(program.must({"control", "log"}),
+                ::testing::MatchesRegex("[^\n]*paused queue 'q'\n[^\n]*concurrency of 2[^\n]*\n"
+                                        "[^\n]*tenant 'acme': rate 5/1s, paused\n"
+                                        "[^\n]*cancelled in queue 'q': job 1\n[^\n]*all 1 failed jobs\n"));
+    EXPECT_TRUE(exits(program.run({"control", "breaker", "bnak", "forced_open"}), 0, "no running process"));
+}
+
+TEST_F(Cli, AWorkerLogsEachControlThatItFollows) {
+    program.must({"add", "q", "--data", "1"});
+    program.must({"control", "rate", "old", "1/s"});
+    Process worker = program.start(work("true", {}));
+    const auto says = [&](std::string_view text) { return worker.err().find(text) != std::string::npos; };
+    ASSERT_TRUE(eventually([&] { return says("are in force"); }));
+    program.must({"control", "rate", "bank", "5/s"});
+    program.must({"control", "rate", "shop", "5/s"});
+    EXPECT_TRUE(eventually([&] { return says("'shop'"); }));
+    EXPECT_TRUE(says("'bank'"));
+    EXPECT_FALSE(says("'old'"));
+}
+
+TEST_F(Cli, TheJsonLogWrapsACommandsErrorsAndKeepsTheReasonForAFailure) {
+    program.must({"add", "q", "--data", "1"});
+    const ProcessEnd end =
+        program.run(work("printf 'one\\n\\ntwo' >&2", {"--until-empty", "--log-format", "json"}));
+    const auto record = [](const std::string& message) {
+        return R"(\{"time":[^{]*"message":")" + message + R"(","source":"command","queue":"q","job":"1"\}.)";
+    };
+    EXPECT_THAT(end.err, ::testing::MatchesRegex(record("one") + record("two")));
+    EXPECT_TRUE(
+        exits(program.run({"work", "q", "--log-format", "json", "--log-level", "error", "--", "absent"}), 2,
+              R"("level":"error")"));
 }
 
 TEST_F(Cli, ATraceReachesTheCommandAndTheJsonLog) {

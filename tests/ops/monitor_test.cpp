@@ -174,6 +174,19 @@ TEST(Probes, FailReadinessButNotLivenessInAnOutageAndWhileDraining) {
     EXPECT_EQ(probe("liveness").status, 200);
 }
 
+TEST(Probes, FailReadinessInAnOutageThoughNoWorkerRuns) {
+    RedisServer server;
+    const auto monitor =
+        ops::Monitor::start({.listen = "127.0.0.1:0", .store = Client::open(server.url()).value()}).value();
+    const auto is_ready = [&] { return get(monitor.url() + "/health/readiness").ok(); };
+    EXPECT_TRUE(is_ready());
+    server.kill();
+    EXPECT_TRUE(eventually([&] { return !is_ready(); }));
+    EXPECT_EQ(Metrics::global().value("holdfast_store_up"), 0);
+    server.restart();
+    EXPECT_TRUE(eventually(is_ready));
+}
+
 TEST(Probes, FailLivenessWhileAHandlerIgnoresItsTimeout) {
     const auto backend = make_backend("sqlite");
     const Queue queue = backend->open().queue("q");

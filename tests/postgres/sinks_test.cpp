@@ -1,3 +1,4 @@
+#include <holdfast/core/health.hpp>
 #include <holdfast/core/trace.hpp>
 #include <holdfast/jobs/tenants.hpp>
 #include <holdfast/jobs/worker.hpp>
@@ -13,6 +14,11 @@ protected:
     const Trace trace{.parent = "00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01",
                       .correlation_id = "c-1"};
     const std::string payload = "{\"b\": 1.50,\n \"a\":\"é\"}";
+
+    static bool is_stranded() {
+        const auto troubles = health_troubles();
+        return troubles.size() == 1 && troubles[0].reason == "the relay cannot reach the destination of 't'";
+    }
 
     void publish_traced() const {
         const TraceScope scope(trace);
@@ -131,6 +137,30 @@ TEST_F(Sinks, AWebhookThatIsDownCostsNoAttempt) {
         eventually([&] { return number("select count(*) from holdfast.outbox where error <> ''") == 1; }));
     EXPECT_EQ(number("select attempts from holdfast.outbox"), 0);
     EXPECT_TRUE(is_invalid(postgres::webhook_sink(url, {{"idempotency-key", "x"}}), "for each event"));
+
+    EXPECT_TRUE(is_stranded());
+    ASSERT_TRUE(succeeds(pool.query("delete from holdfast.outbox")));
+    EXPECT_TRUE(eventually([] { return health_troubles().empty(); }));
+}
+
+TEST_F(Sinks, ARelayIsNotReadyWhileItsDestinationIsAway) {
+    std::atomic<int> status = 503;
+    const auto receiver = http::Server::start({}, http::buffered([&](const http::Incoming& /*request*/) {
+                                                  return http::Response{.status = status};
+                                              }))
+                              .value();
+    const auto webhook = postgres::webhook_sink(receiver.url(), {}, 10s, {.proxy = ""}).value();
+    publish({.topic = "t"});
+    {
+        const std::jthread relay = start_relay(pool, *webhook);
+        EXPECT_TRUE(eventually(is_stranded));
+        status = 429;
+        EXPECT_TRUE(eventually([] { return health_troubles().empty(); }));
+    }
+    RecordingSink away;
+    away.before = [](const postgres::Batch& /*batch*/) -> Result<> { return fail(Error::transient("away")); };
+    const std::jthread relay = start_relay(pool, away);
+    EXPECT_TRUE(eventually(is_stranded));
 }
 
 }  // namespace

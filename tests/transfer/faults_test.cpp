@@ -1,3 +1,5 @@
+#include <holdfast/core/health.hpp>
+
 #include "transfer/fixture.hpp"
 
 namespace holdfast::testing {
@@ -240,6 +242,19 @@ TEST_F(Copying, EndsWhenItsPatienceDoesOrTheDiskIsFullAndKeepsWhatItHasDone) {
         EXPECT_EQ(copy().bytes_sent, 2 * chunk);
         EXPECT_TRUE(is_copied());
     }
+}
+
+TEST_F(Copying, IsNotReadyDuringAnOutage) {
+    write_tree(src, numbered_files(1));
+    options.backoff = 10ms;
+    options.patience = 20s;
+    destination->before = [](const StoreCall& call) {
+        const bool is_seen = std::ranges::count(health_troubles(), "a copy is waiting for an object store",
+                                                &holdfast::Health::reason) > 0;
+        return call.name == "put" && !is_seen ? fault(Fault::outage) : Result<>();
+    };
+    EXPECT_TRUE(ended_with(copy(), 1, 0));
+    EXPECT_THAT(health_troubles(), IsEmpty());
 }
 
 TEST_F(Copying, FailsAtOnceIfItNeverConnected) {

@@ -1,10 +1,15 @@
+#include <algorithm>
+
 #include <fmt/core.h>
+
+#include <holdfast/ops/processes.hpp>
 
 #include "cli/commands.hpp"
 #include "cli/monitoring.hpp"
 #include "cli/shared_options.hpp"
 #include "cli/table.hpp"
 #include "cli/terminal.hpp"
+#include "core/text.hpp"
 #include "core/try.hpp"
 #include "ops/control_note.hpp"
 
@@ -37,10 +42,22 @@ ExitStatus confirm(const ops::Controls& controls) {
     return 0;
 }
 
+bool reports_breaker(const ops::ProcessRecord& process, const std::string& dependency) {
+    return std::ranges::any_of(process.breakers,
+                               [&](const auto& breaker) { return breaker.name.dependency == dependency; });
+}
+
 ExitStatus control_breaker(const SteeringArguments& arguments) {
     const auto state = HOLDFAST_TRY(arguments.setting(ops::parse_forced_state));
-    const ops::Controls controls = HOLDFAST_TRY(arguments.controls());
+    const Client client = HOLDFAST_TRY(arguments.client());
+    const ops::Controls controls = controls_of(client);
     HOLDFAST_TRY(controls.force_breaker({arguments.name, arguments.tenant}, state));
+    // It may be meant for a process that has yet to start; but a typo must not pass for success.
+    if (state && std::ranges::none_of(HOLDFAST_TRY(ops::list_processes(client)), [&](const auto& process) {
+            return reports_breaker(process, arguments.name);
+        })) {
+        tell(fmt::format("no running process reports a breaker of '{}'", printable(arguments.name)));
+    }
     return confirm(controls);
 }
 

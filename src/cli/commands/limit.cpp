@@ -1,5 +1,8 @@
+#include <fmt/core.h>
+
 #include "cli/commands.hpp"
 #include "cli/json_output.hpp"
+#include "cli/monitoring.hpp"
 #include "cli/shared_options.hpp"
 #include "cli/table.hpp"
 #include "cli/terminal.hpp"
@@ -21,6 +24,11 @@ ExitStatus limit(const LimitArguments& arguments) {
     HOLDFAST_TRY(arguments.concurrency ? queue.set_concurrency(*arguments.concurrency) : Result<>());
     const QueueStatus status = HOLDFAST_TRY(queue.status());
     const std::string rate = detail::format_rate(status.rate);
+    if (arguments.rate || arguments.concurrency) {
+        record_change(queue.client(),
+                      fmt::format("limited queue '{}' to a concurrency of {} and a rate of {}", queue.name(),
+                                  status.concurrency, rate));
+    }
     if (arguments.json) {
         return print_line(JsonLine()
                               .number("concurrency", status.concurrency)

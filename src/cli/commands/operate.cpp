@@ -1,7 +1,10 @@
 // `retry`, `cancel` and `remove`, which work on jobs by id.
 
+#include <fmt/format.h>
+
 #include "cli/commands.hpp"
 #include "cli/json_output.hpp"
+#include "cli/monitoring.hpp"
 #include "cli/terminal.hpp"
 #include "core/try.hpp"
 
@@ -25,14 +28,22 @@ ExitStatus operate(const OperateArguments& arguments) {
     const Queue queue = HOLDFAST_TRY(arguments.store.queue(arguments.queue));
     std::uint64_t count = arguments.all ? HOLDFAST_TRY(queue.retry_all()) : 0;
     int status = 0;
+    std::vector<std::string_view> changed;
     // One wrong id does not hold up the others.
     for (const std::string& id : arguments.ids) {
         if (const Result<> outcome = (queue.*arguments.operation)(id)) {
             ++count;
+            changed.emplace_back(id);
         } else {
             tell(outcome.error().message);
             status = std::max(status, exit_status_for(outcome.error()));
         }
+    }
+    if (count > 0) {
+        record_change(queue.client(),
+                      fmt::format("{} in queue '{}': {}", arguments.done, queue.name(),
+                                  arguments.all ? fmt::format("all {} failed jobs", count)
+                                                : fmt::format("job {}", fmt::join(changed, ", "))));
     }
     HOLDFAST_TRY(print_count(arguments.done, count, arguments.json));
     return status;

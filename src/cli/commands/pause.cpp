@@ -6,6 +6,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/json_output.hpp"
+#include "cli/monitoring.hpp"
 #include "cli/terminal.hpp"
 #include "core/text.hpp"
 #include "core/try.hpp"
@@ -22,6 +23,7 @@ ExitStatus set_paused(const QueueArguments& arguments) {
         tell(fmt::format("there was no queue '{}' until now", printable(queue.name())));
     }
     HOLDFAST_TRY(Paused ? queue.pause() : queue.resume());
+    record_change(queue.client(), fmt::format("{} queue '{}'", Paused ? "paused" : "resumed", queue.name()));
     return (arguments.json ? print_line(JsonLine().flag("paused", Paused).str()) : Result<>()).map([] {
         return 0;
     });

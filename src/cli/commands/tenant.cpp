@@ -1,6 +1,7 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/commands.hpp"
+#include "cli/monitoring.hpp"
 #include "cli/shared_options.hpp"
 #include "cli/table.hpp"
 #include "cli/terminal.hpp"
@@ -99,6 +100,28 @@ Result<> change_one(const Tenants& tenants, const std::string& name, const Tenan
     return arguments.resume ? tenants.resume(name) : Result<>();
 }
 
+/// What `change_one` did, for the store's log.
+std::string tenant_change_text(const TenantArguments& arguments) {
+    std::vector<std::string> parts;
+    const auto add_if = [&](bool given, std::string part) {
+        if (given) {
+            parts.push_back(std::move(part));
+        }
+    };
+    const TenantSettings& own = arguments.own;
+    add_if(arguments.reset, "reset");
+    add_if(arguments.tier.has_value(), "tier " + arguments.tier.value_or(""));
+    add_if(own.weight.has_value(), fmt::format("weight {}", own.weight.value_or(0)));
+    add_if(own.concurrency.has_value(), fmt::format("concurrency {}", own.concurrency.value_or(0)));
+    add_if(own.rate.has_value(), "rate " + detail::format_rate(own.rate.value_or(QueueRate{})));
+    add_if(own.max_backlog.has_value(), fmt::format("max backlog {}", own.max_backlog.value_or(0)));
+    add_if(arguments.pin.has_value(), fmt::format("pinned at {}", arguments.pin.value_or(0)));
+    add_if(arguments.unpin, "unpinned");
+    add_if(arguments.pause, "paused");
+    add_if(arguments.resume, "resumed");
+    return fmt::format("tenant '{}': {}", arguments.name.value_or(""), fmt::join(parts, ", "));
+}
+
 ExitStatus manage_tenants(const TenantArguments& arguments) {
     if (arguments.changes_one() && !arguments.name) {
         return fail(Error::invalid_input("name the tenant to change: holdfast tenant NAME OPTION…"));
@@ -118,6 +141,9 @@ ExitStatus manage_tenants(const TenantArguments& arguments) {
     const Tenants tenants(HOLDFAST_TRY(client));
     HOLDFAST_TRY(arguments.config ? tenants.apply(config) : Result<>());
     HOLDFAST_TRY(arguments.name ? change_one(tenants, *arguments.name, arguments) : Result<>());
+    if (arguments.changes_one()) {
+        record_change(*client, tenant_change_text(arguments));
+    }
     HOLDFAST_TRY(arguments.removed_tier ? tenants.remove_tier(*arguments.removed_tier) : Result<>());
     HOLDFAST_TRY(arguments.tiers || arguments.removed_tier ? print_tiers(tenants, arguments.json)
                                                            : print_tenants(tenants, arguments));
