@@ -12,9 +12,10 @@ TEST_F(Cli, StatusAndJobsPrintTheirJson) {
               R"({"q":{"waiting":2,"active":0,"delayed":0,"waiting-children":0,"completed":0,"failed":0}})"
               "\n");
     const std::string lines = program.must({"jobs", "q", "--state", "waiting", "--json", "--limit", "1"});
-    EXPECT_THAT(lines, ::testing::StartsWith(
-                           R"({"id":"1","name":"job","state":"waiting","data":{ "n": 12345678901234567890},)"
-                           R"("result":null,"error":null,"attempts_made":0,"checkpoint":null,)"));
+    EXPECT_THAT(lines,
+                ::testing::StartsWith(R"({"id":"1","name":"job","state":"waiting","tenant":null,)"
+                                      R"("data":{ "n": 12345678901234567890},)"
+                                      R"("result":null,"error":null,"attempts_made":0,"checkpoint":null,)"));
     EXPECT_EQ(lines.find('\n'), lines.size() - 1);
     EXPECT_TRUE(exits(program.run({"jobs", "q", "--state", "done"}), 2, "'done' is not a state"));
     EXPECT_EQ(program.must({"--prefix", "other", "status", "--json"}), "{}\n");

@@ -35,8 +35,9 @@ TEST_P(CliOnStore, WorkGivesACommandItsJobAndNotTheStore) {
     const std::string large = '"' + std::string(1 << 20, 'x') + '"';
     ASSERT_TRUE(queue().add({.name = "$(n)", .data = large, .opts = {.id = "a"}}));
     program.must(work("env | grep ^HOLDFAST | grep -v CONTROL | sort > env; cat"));
-    EXPECT_THAT(program.lines_of("env"), ElementsAre("HOLDFAST_ATTEMPT=1", "HOLDFAST_CHECKPOINT=",
-                                                     "HOLDFAST_JOB_ID=a", "HOLDFAST_JOB_NAME=$(n)"));
+    EXPECT_THAT(program.lines_of("env"),
+                ElementsAre("HOLDFAST_ATTEMPT=1", "HOLDFAST_CHECKPOINT=", "HOLDFAST_CORRELATION_ID=",
+                            "HOLDFAST_JOB_ID=a", "HOLDFAST_JOB_NAME=$(n)", "HOLDFAST_TENANT="));
     EXPECT_EQ(job("a").result, large);
 }
 
