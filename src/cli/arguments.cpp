@@ -121,10 +121,10 @@ std::vector<Outline> Command::outline() const {
         for (const CLI::App* child : below) {
             command.commands.emplace_back(child->get_name(), child->get_description());
         }
-        std::transform(below.rbegin(), below.rend(), std::back_inserter(stack),
-                       [&above = command.path](const CLI::App* child) {
-                           return std::pair(child, above + " " + child->get_name());
-                       });
+        std::ranges::transform(below.rbegin(), below.rend(), std::back_inserter(stack),
+                               [&above = command.path](const CLI::App* child) {
+                                   return std::pair(child, above + " " + child->get_name());
+                               });
     }
     return commands;
 }

@@ -89,8 +89,8 @@ Result<FlowNode> root_of(const Call& call, FlowNode node) {
     return node;
 }
 
-std::string node_json(const FlowNode& node,
-                      bool is_child) {  // NOLINT(misc-no-recursion): as deep as it was read
+// NOLINTNEXTLINE(misc-no-recursion): as deep as it was read
+std::string node_json(const FlowNode& node, bool is_child) {
     JsonLine line;
     line.text("queue", node.job.queue).text("id", node.job.id);
     if (const auto& job = node.record) {

@@ -38,6 +38,7 @@ private:
     }
     void set_connection();
     void set_message();
+    void set_headers();
     void set_callbacks();
     void add_header(const std::string& line);
 

@@ -28,6 +28,7 @@ Result<> Transfer::prepare() {
         accepted_ = set_trust(handle(), options_.ca_file) && accepted_;
     }
     set_message();
+    set_headers();
     set_callbacks();
     return accepted_ ? Result<>() : fail(Error::permanent("libcurl does not accept the request's settings"));
 }
@@ -70,6 +71,7 @@ void Transfer::set_message() {
     } else if (!request_.body.empty() && request_.body.size() <= short_body_bytes) {
         // libcurl sends such a body in one write with the headers, and would give it a form's type.
         set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request_.body.size()));
+        // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): its size is set above
         set(CURLOPT_POSTFIELDS, request_.body.data());
     } else if (request_.source || !request_.body.empty() || method == "POST" || method == "PUT" ||
                method == "PATCH") {
@@ -78,7 +80,9 @@ void Transfer::set_message() {
         set(CURLOPT_INFILESIZE_LARGE, size ? static_cast<curl_off_t>(*size) : curl_off_t{-1});
     }
     set(CURLOPT_CUSTOMREQUEST, method.c_str());
+}
 
+void Transfer::set_headers() {
     // To libcurl, "Name;" is a header with no value, and "Name:" removes one that it would add.
     for (const Header& header : request_.headers) {
         if (!is_framing(header)) {

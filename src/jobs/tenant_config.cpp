@@ -61,6 +61,7 @@ Result<> read_tenant(const Setting& setting, const TenantConfig& config, TenantS
     };
     const auto tier = [&](const Setting& value) {
         std::vector<std::string_view> names;
+        names.reserve(config.tiers.size());
         for (const auto& listed : config.tiers) {
             names.emplace_back(listed.first);
         }

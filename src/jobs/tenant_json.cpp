@@ -62,7 +62,7 @@ std::string encode_settings(const TenantSettings& settings) {
 Tier decode_tier(std::string_view json) {
     const boost::json::value value = parse_or_null(json);
     const OptionReader in(&value);
-    const auto of = std::ranges::find(adapted_names, in["adapts"].text());
+    const auto* const of = std::ranges::find(adapted_names, in["adapts"].text());
     if (of == adapted_names.end()) {
         return {};
     }

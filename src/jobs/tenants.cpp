@@ -112,6 +112,7 @@ Result<> Tenants::apply(const TenantConfig& config) const {
         }
     }
     std::vector<detail::TenantChange> changes;
+    changes.reserve(config.tenants.size());
     for (const auto& [name, settings] : config.tenants) {
         changes.push_back({.name = name, .settings = detail::encode_settings(settings)});
     }

@@ -46,8 +46,7 @@ Result<> BreakerOptions::validate() const {
     return validate_timeout("the probe timeout", probe_timeout);
 }
 
-// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the members are in the order that they are made
-// in
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that they are made
 struct CircuitBreaker::State {
     /// A healthy breaker works without its lock. `closed_generation` lets it admit a call, and `quiet_until`
     /// lets it take a quick success by counting it in `unrecorded`.

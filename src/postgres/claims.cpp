@@ -98,7 +98,7 @@ Result<Claim> claim_rows(const Pool& pool, const Claimant& claimant, const std::
 }
 
 Result<> settle_claim(const Pool& pool, const Claimant& claimant, const std::string& topic,
-                      const Verdict& verdict, const Deadline& deadline) {
+                      const Judgement& verdict, const Deadline& deadline) {
     std::vector<Statement> statements{use_outbox_indexes(), lock_of_topic(topic)};
     for (const Setback& setback : verdict.setbacks) {
         statements.push_back({R"sql(update holdfast.outbox

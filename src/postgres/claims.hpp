@@ -39,6 +39,6 @@ struct Claim {
 
 /// Applies `verdict` and ends the claim. Setbacks are dropped if the claim has been lost.
 [[nodiscard]] Result<> settle_claim(const Pool& pool, const Claimant& claimant, const std::string& topic,
-                                    const Verdict& verdict, const Deadline& deadline);
+                                    const Judgement& verdict, const Deadline& deadline);
 
 }  // namespace holdfast::postgres

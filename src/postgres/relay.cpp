@@ -226,9 +226,9 @@ private:
             pool_, "payload", {"holdfast.outbox where id = any ($1) order by id", {claim.rows}}, lease));
         const Result<Deliveries> deliveries = offer(
             {.events = events, .deadline = lease.reserving(options_.lease / 10), .stop = stop_.get_token()});
-        const Verdict verdict = deliveries ? judge_deliveries(events, *deliveries, options_,
-                                                              Clock::system().wall(), random_fraction())
-                                           : Verdict{};
+        const Judgement verdict = deliveries ? judge_deliveries(events, *deliveries, options_,
+                                                                Clock::system().wall(), random_fraction())
+                                             : Judgement{};
         // Before the claim ends, so that no other courier runs into the same outage.
         adjust_pause(topic, deliveries, verdict);
         note_reach(topic, deliveries);
@@ -263,7 +263,7 @@ private:
 
     /// A topic pauses while its destination is away, or turns back whole batches.
     void adjust_pause(const std::string& topic, const Result<Deliveries>& deliveries,
-                      const Verdict& verdict) {
+                      const Judgement& verdict) {
         const bool is_turned_back =
             deliveries && (deliveries->size() == capacity_.events || verdict.setbacks.empty()) &&
             verdict.delivered.empty() && std::ranges::none_of(verdict.setbacks, &Setback::used_attempt);
@@ -306,7 +306,7 @@ private:
         });
     }
 
-    void record(const Verdict& verdict) {
+    void record(const Judgement& verdict) {
         const auto count = [&](std::string_view outcome, std::uint64_t events) {
             pool_.state()
                 .counter("holdfast_postgres_outbox_deliveries_total", "Tries to deliver an event", "outcome",

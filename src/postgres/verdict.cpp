@@ -28,9 +28,9 @@ Setback setback_of(const StoredEvent& event, const Error& error, const RelayOpti
 
 }  // namespace
 
-Verdict judge_deliveries(std::span<const StoredEvent> events, const Deliveries& deliveries,
-                         const RelayOptions& options, WallTime now, double random) {
-    Verdict verdict;
+Judgement judge_deliveries(std::span<const StoredEvent> events, const Deliveries& deliveries,
+                           const RelayOptions& options, WallTime now, double random) {
+    Judgement verdict;
     std::unordered_set<std::string_view> stopped_keys;
     for (std::size_t index = 0; index < events.size(); ++index) {
         const StoredEvent& event = events[index];

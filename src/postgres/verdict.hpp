@@ -16,14 +16,14 @@ struct Setback {
 };
 
 /// What a batch changes in the outbox. Rows that it does not name stay as they are.
-struct Verdict {
+struct Judgement {
     std::vector<std::int64_t> delivered{};
     std::vector<Setback> setbacks{};
 };
 
 /// Pure. Only the first failure of each key counts, and that key's later events stay, whatever the sink says
 /// of them. `random` is in [0, 1).
-[[nodiscard]] Verdict judge_deliveries(std::span<const StoredEvent> events, const Deliveries& deliveries,
-                                       const RelayOptions& options, WallTime now, double random);
+[[nodiscard]] Judgement judge_deliveries(std::span<const StoredEvent> events, const Deliveries& deliveries,
+                                         const RelayOptions& options, WallTime now, double random);
 
 }  // namespace holdfast::postgres

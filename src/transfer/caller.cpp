@@ -153,8 +153,10 @@ Result<> Caller::sit_out(const Side& side, const Error& error, std::uint32_t fai
 
 bool Caller::waited_to_retry(const Error& error, std::uint32_t& attempts) {
     const bool counts = error.kind == ErrorKind::transient;
-    return (error.kind == ErrorKind::throttled || (counts && attempts < context_.options.attempts)) &&
-           sleep_unless_stopped(context_.backoff().after(counts ? attempts++ : 1, random_fraction()), stop_);
+    if (error.kind != ErrorKind::throttled && (!counts || attempts >= context_.options.attempts)) {
+        return false;
+    }
+    return sleep_unless_stopped(context_.backoff().after(counts ? attempts++ : 1, random_fraction()), stop_);
 }
 
 void Caller::succeeded(bool retried) {

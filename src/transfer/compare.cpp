@@ -15,7 +15,7 @@ constexpr std::uint64_t cheap_to_hash = std::uint64_t{8} << 20;
 /// Reads all of `object`, and gives it the checksums of what was read.
 Result<> hash(Caller& caller, Side& side, objects::Object& object, bool with_md5) {
     Context& context = caller.context();
-    const std::uint64_t step = std::min<std::uint64_t>(
+    const auto step = std::min<std::uint64_t>(
         {object.size, cheap_to_hash / (side.can.on_disk ? 8 : 1), context.buffers.capacity()});
     const auto buffer = HOLDFAST_TRY(context.buffers.take(step, caller.stop()));
     std::uint64_t crc = 0;

@@ -155,6 +155,7 @@ Result<Copy> Copy::enter(const Client& client, Route route, Options options) {
     HOLDFAST_TRY(
         queues.small.add({.name = std::string(listing_job), .opts = {.id = queues.listing, .lifo = true}}));
     Context& shared = *context;
+    // NOLINTNEXTLINE(modernize-make-unique): it takes no designated initializers
     return Copy(std::unique_ptr<State>(new State{.context = std::move(context),
                                                  .work = {.context = shared,
                                                           .client = client,

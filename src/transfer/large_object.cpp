@@ -167,7 +167,7 @@ Result<std::optional<objects::Written>> LargeObject::commit(const std::vector<ob
     if (doubtful) {
         const std::uint64_t crc =
             objects::combined_crc64(chunks, plan_.upload.chunk_bytes, plan_.source->size);
-        if (const auto held = HOLDFAST_TRY(caller_.call(context_.destination, [&](const auto& control) {
+        if (auto held = HOLDFAST_TRY(caller_.call(context_.destination, [&](const auto& control) {
                 return store.holds(write(), crc, control);
             }))) {
             // It may be another transfer's upload that was committed.

@@ -15,8 +15,8 @@ TEST_P(EveryStore, ListsOddNamesExactlyAndInByteOrderFromAnyPosition) {
     const std::vector<std::string> keys{" ",     "100%", "100%25", "A",      "a b", "a+b",
                                         "a-b",   "a.b",  "a/b/c",  "a/c",    "a0",  "q?x=1&y",
                                         "t<&>'", "x#y",  "é",      "日本/語"};
-    for (auto key = keys.rbegin(); key != keys.rend(); ++key) {
-        ASSERT_TRUE(succeeds(put_text(*store, *key, *key))) << *key;
+    for (const std::string& key : std::vector(keys.rbegin(), keys.rend())) {
+        ASSERT_TRUE(succeeds(put_text(*store, key, key))) << key;
     }
     EXPECT_EQ(keys_of(*store), keys);
     EXPECT_EQ(keys_of(*store, {.limit = 3}), keys);

@@ -115,7 +115,7 @@ public:
         return summary;
     }
 
-    Result<> interrupt() {
+    Result<> interrupt() const {
         stop.request_stop();
         return fault(Fault::cancelled);
     }

@@ -86,6 +86,7 @@ ExitStatus change_outbox(const OutboxArguments& arguments, std::string_view done
         return fail(Error::invalid_input("name rows from `holdfast outbox list`, or else give --all"));
     }
     std::vector<std::int64_t> rows;
+    rows.reserve(arguments.rows.size());
     for (const std::string& text : arguments.rows) {
         rows.push_back(static_cast<std::int64_t>(
             HOLDFAST_TRY(parse_count(text, std::numeric_limits<std::int64_t>::max()))));

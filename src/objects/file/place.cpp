@@ -142,8 +142,8 @@ Result<Place> Place::make(const std::string& root, std::string_view key) {
 }
 
 Result<> scan_folder(int folder, const std::function<void(std::string_view, unsigned)>& visit) {
-    const std::unique_ptr<DIR, int (*)(DIR*)> stream(::fdopendir(::openat(folder, ".", folder_flags)),
-                                                     ::closedir);
+    const int own = ::openat(folder, ".", folder_flags);
+    const std::unique_ptr<DIR, int (*)(DIR*)> stream(own < 0 ? nullptr : ::fdopendir(own), ::closedir);
     while (stream) {
         errno = 0;
         const dirent* entry = ::readdir(stream.get());  // NOLINT(concurrency-mt-unsafe): the stream is ours
