@@ -25,7 +25,33 @@ holdfast_measurement(drill drills/redis.cpp holdfast_contestants)
 find_package(benchmark REQUIRED)
 holdfast_measurement(bench policy.cpp holdfast::policy)
 
-file(GLOB parts CONFIGURE_DEPENDS *.cmake)
-foreach(part ${parts})
-  include(${part})
-endforeach()
+holdfast_measurement(bench checksum.cpp holdfast::objects)
+
+holdfast_measurement(bench copy.cpp holdfast_object_servers)
+target_sources(bench-copy PRIVATE copy_sites.cpp)
+add_dependencies(bench-copy holdfast_program)
+
+holdfast_measurement(drill drills/copy.cpp holdfast_object_servers holdfast_engine_support pugixml::pugixml)
+target_sources(drill-copy PRIVATE
+  drills/copy/crashes.cpp drills/copy/faults.cpp drills/copy/many_keys.cpp drills/copy/rivals.cpp
+  drills/copy/scene.cpp drills/copy/side.cpp)
+add_dependencies(drill-copy holdfast_program)
+
+holdfast_measurement(drill drills/crawl.cpp holdfast_crawl_support holdfast_postgres_support)
+target_sources(drill-crawl PRIVATE drills/crawl/large.cpp drills/crawl/small.cpp drills/crawl/stage.cpp)
+
+holdfast_measurement(bench dashboard.cpp holdfast_engine_support holdfast::dashboard holdfast::ops Boost::json)
+
+holdfast_measurement(drill drills/orders.cpp holdfast_orders_support)
+target_sources(drill-orders PRIVATE
+  drills/orders/audit.cpp drills/orders/kills.cpp drills/orders/outages.cpp drills/orders/traffic.cpp)
+
+holdfast_measurement(drill drills/alerts.cpp holdfast_orders_support holdfast_crawl_support Boost::json)
+target_sources(drill-alerts PRIVATE drills/orders/traffic.cpp)
+
+holdfast_measurement(bench postgres.cpp holdfast_postgres_support)
+
+holdfast_measurement(drill drills/soak.cpp holdfast_soak)
+
+holdfast_measurement(bench tenants.cpp holdfast_engine_support)
+target_sources(bench-tenants PRIVATE support/hidden_quota.cpp)

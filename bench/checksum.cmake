@@ -1,1 +1,0 @@
-holdfast_measurement(bench checksum.cpp holdfast::objects)

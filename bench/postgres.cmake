@@ -1,1 +1,0 @@
-holdfast_measurement(bench postgres.cpp holdfast_postgres_support)

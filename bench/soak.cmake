@@ -1,1 +1,0 @@
-holdfast_measurement(drill drills/soak.cpp holdfast_soak)
