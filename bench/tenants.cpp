@@ -24,6 +24,7 @@ struct TenantStore {
     template <class TenantOf>
     void add(int count, TenantOf tenant_of) const {
         std::vector<JobSpec> jobs;
+        jobs.reserve(static_cast<std::size_t>(count));
         for (int number = 0; number < count; ++number) {
             jobs.push_back({.data = fmt::format("\"{:98}\"", number), .opts = {.tenant = tenant_of(number)}});
         }

@@ -57,7 +57,7 @@ TEST(DashboardPages, WorkInChromium) {
     const Site read_only(client, {.read_only = true});
 
     const ProcessEnd end =
-        run_process({"node", HOLDFAST_SOURCE_DIR "/tests/dashboard/browser.mjs", chromium,
+        run_process({"node", std::string(HOLDFAST_SOURCE_DIR) + "/tests/dashboard/browser.mjs", chromium,
                      site.dashboard.sign_in_url(), read_only.dashboard.sign_in_url(), markup},
                     {.folder = HOLDFAST_SOURCE_DIR "/build/node"});
     ASSERT_EQ(end.status, 0) << end.out << end.err;

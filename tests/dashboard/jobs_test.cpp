@@ -92,6 +92,7 @@ TEST_P(DashboardJobs, RepairsEachJobThatItCanAndRecordsThat) {
 
 TEST_P(DashboardJobs, GroupsDeadLettersAndRetriesOnlyTheChosenOnes) {
     std::vector<JobSpec> jobs;
+    jobs.reserve(1500);
     for (int number = 0; number < 1500; ++number) {
         jobs.push_back({.data = fmt::format("\"HTTP {} for order {}\"", number % 5 == 0 ? 404 : 503, number),
                         .opts = {.tenant = number < 10 ? "acme" : ""}});

@@ -80,7 +80,7 @@ void ShellSamples::run_queues() {
          .after = "holdfast work q --until-empty -- sh job; holdfast show q 1 --json | grep "
                   "'\"checkpoint\":\"3\"'"});
     run("docs/run.md", "find",
-        {.before = "script ffmpeg 'cp \"$3\" \"$4\"'; PATH=$PWD:$PATH; touch 'a b.wav'",
+        {.before = R"(script ffmpeg 'cp "$3" "$4"'; PATH=$PWD:$PATH; touch 'a b.wav')",
          .after = "test -f 'a b.mp3'"});
     run("docs/monitoring.md", "holdfast control",
         {.before = "holdfast add mail --data 1", .after = "grep released out"});
@@ -143,7 +143,7 @@ void ShellSamples::run_http() {
                    "--listen " +
                    dashboard + " & await curl " + dashboard,
          .replace = {{"127.0.0.1:7411", dashboard}},
-         .after = "grep timeout out; holdfast show mail 17 --json | grep '\"state\":\"waiting\"'"});
+         .after = R"(grep timeout out; holdfast show mail 17 --json | grep '"state":"waiting"')"});
     run("examples/drive-crawl/README.md", "./dev build",
         {.replace = {{"./dev build examples", "true"},
                      {"$(mktemp -d)", "."},

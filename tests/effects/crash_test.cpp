@@ -18,7 +18,7 @@ enum class FirstCall { answered, lost_on_the_way_there, lost_on_the_way_back };
 class Crashes : public EffectsTest, public ::testing::WithParamInterface<FirstCall> {
 protected:
     Crashes() { options.timeout = 1ms; }
-    ~Crashes() override { ::munmap(memory_, sizeof(OtherSide)); }
+    void TearDown() override { ::munmap(memory_, sizeof(OtherSide)); }
 
     /// Starts afresh, with a new key.
     void next_life() {

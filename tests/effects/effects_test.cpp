@@ -9,7 +9,7 @@ namespace holdfast::testing {
 namespace {
 
 TEST_F(EffectsTest, CommitsTheIntentBeforeTheCallAndReplaysTheResult) {
-    const std::string bytes("a\0\xff", 3);
+    std::string bytes("a\0\xff", 3);
     intent.tenant = "a:b é";
     options.send = [&](const Effect& effect, const policy::Call& call) {
         ++calls;
