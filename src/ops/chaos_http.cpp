@@ -138,7 +138,8 @@ void forward_exchange(const http::Client& client, const std::string& origin, htt
                               },
                           .sink = [&](std::string_view bytes) { return exchange.write(bytes); },
                           .sink_takes_errors = true,
-                          .stop = incoming.stop};
+                          .stop = incoming.stop,
+                          .trace = {}};
     if (incoming.body_size != 0U || http::find_header(incoming.headers, "Content-Length")) {
         request.source = [&](std::span<char> buffer) { return exchange.read(buffer); };
         request.source_size = incoming.body_size;

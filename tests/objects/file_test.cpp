@@ -88,6 +88,17 @@ TEST_F(FileStoreTest, AReplacedFileKeepsItsPermissions) {
     EXPECT_EQ(entries(), 1);
 }
 
+TEST_F(FileStoreTest, TheDraftForAPrivateFileIsPrivate) {
+    folder.write("root/f", "old");
+    fs::permissions(root / "f", fs::perms::owner_read);
+    ASSERT_TRUE(
+        succeeds(store->begin({.key = "f", .size = 3, .replaces = stat_of(*store, "f").version}, 3, {})));
+    EXPECT_EQ(entries(), 2);
+    for (const auto& entry : fs::directory_iterator(root)) {
+        EXPECT_EQ(entry.status().permissions() & ~fs::perms::owner_all, fs::perms::none);
+    }
+}
+
 TEST_F(FileStoreTest, PutsThatShareTheirSyncsEachGetTheirOwnResult) {
     constexpr std::size_t writers = 16;
     ASSERT_TRUE(succeeds(put_text(*store, "taken", "first")));

@@ -122,6 +122,12 @@ std::uint64_t count_unfinished(Cast& cast) {
         }
         return left == 0;
     });
+    if (left > 0) {
+        const std::string program = HOLDFAST_BINARY_DIR "/bin/holdfast";
+        for (const char* view : {"status", "tenant"}) {
+            fmt::print("{}", run_process({program, view, "--store", cast.store_url()}).out);
+        }
+    }
     return left;
 }
 

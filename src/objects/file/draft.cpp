@@ -73,6 +73,14 @@ Result<> write_at(int file, std::uint64_t offset, std::string_view bytes) {
     return {};
 }
 
+/// A draft that has a name is no easier to read than the file that it will replace.
+mode_t draft_mode(const Place& place) {
+    struct stat status{};
+    const bool replaces =
+        ::fstatat(place.folder.get(), place.name.c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0;
+    return replaces ? (status.st_mode & 0666) | 0600 : 0666;
+}
+
 }  // namespace
 
 bool is_draft_name(std::string_view name) {
@@ -93,7 +101,7 @@ Result<Draft> Draft::for_put(const Place& place) {
         name = put_draft_name(place);
         const FolderLock lock(place.folder.get());
         ::unlinkat(place.folder.get(), name.c_str(), 0);
-        file = FileDescriptor(::openat(place.folder.get(), name.c_str(), new_file_flags, 0666));
+        file = FileDescriptor(::openat(place.folder.get(), name.c_str(), new_file_flags, draft_mode(place)));
     }
     if (!file) {
         return fail(file_error("cannot create a file", errno));
@@ -103,7 +111,7 @@ Result<Draft> Draft::for_put(const Place& place) {
 
 Result<std::string> Draft::create(const Place& place, const Write& write) {
     std::string name = fmt::format("{}{:016x}{}", draft_prefix(write), random_bits(), draft_end);
-    const FileDescriptor file(::openat(place.folder.get(), name.c_str(), new_file_flags, 0666));
+    const FileDescriptor file(::openat(place.folder.get(), name.c_str(), new_file_flags, draft_mode(place)));
     if (!file || ::fsync(place.folder.get()) != 0) {
         return fail(file_error("cannot create a file", errno));
     }
