@@ -11,6 +11,7 @@
 #include <fmt/core.h>
 
 #include <holdfast/holdfast.hpp>
+#include <holdfast/jobs/tenants.hpp>
 
 #include "core/file.hpp"
 #include "core/text.hpp"
@@ -138,6 +139,9 @@ Result<> act_as(const std::vector<std::string>& words) {
     const Actor actor(words.at(1), words.at(3));
     const SteppedClock clock(words.at(3) + "/clock");
     const Client client = HOLDFAST_TRY(Client::open(words.at(2), {.clock = &clock}));
+    // One job in seven is throttled, which would keep an adaptive limit at its floor.
+    HOLDFAST_TRY(
+        Tenants(client).set_tier("default", {.concurrency = 4, .adaptive = {.of = Adaptation::Of::nothing}}));
     if (words.at(0) == "produce") {
         actor.produce(client.queue("work"), shutdown.begin);
         return {};
