@@ -129,6 +129,10 @@ private:
                         : Words{};
         }
         Words words{programs + "rclone", "copy", sites_.remote_of(from, "from"), sites_.remote_of(to, "to")};
+        if (from.kind == "az" && to.kind == "s3") {
+            // It would ask for Azure's tier as the class, which S3 refuses.
+            words.emplace_back("--s3-storage-class=STANDARD");
+        }
         if (tool == "tuned") {
             const Words tuning = words_of(
                 "--transfers=32 --checkers=32 --fast-list --no-check-dest --ignore-checksum "
