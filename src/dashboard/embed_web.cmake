@@ -1,13 +1,16 @@
-# Writes the files in `folder` as web_files.cpp, which defines what web_files.hpp declares.
+# Writes the files in web/ as web_files.cpp, which defines what web_files.hpp declares.
 
-file(GLOB_RECURSE names RELATIVE ${folder} ${folder}/*.html ${folder}/*.css ${folder}/*.mjs ${folder}/*.svg)
+set(folder ${CMAKE_CURRENT_LIST_DIR}/web)
+file(GLOB_RECURSE names CONFIGURE_DEPENDS RELATIVE ${folder} web/*.html web/*.css web/*.mjs web/*.svg)
 set(entries "")
 foreach(name IN LISTS names)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${folder}/${name})
   file(READ ${folder}/${name} text)
   string(APPEND entries "WebFile{\"/${name}\", R\"web_file(${text})web_file\"},\n")
 endforeach()
 
-file(WRITE web_files.cpp "// NOLINTBEGIN
+set(output ${CMAKE_CURRENT_BINARY_DIR}/web_files.cpp)
+file(WRITE ${output}.new "// NOLINTBEGIN
 #include <array>
 #include \"dashboard/web_files.hpp\"
 std::span<const holdfast::dashboard::WebFile> holdfast::dashboard::web_files() {
@@ -16,3 +19,4 @@ return files;
 }
 // NOLINTEND
 ")
+file(COPY_FILE ${output}.new ${output} ONLY_IF_DIFFERENT)
