@@ -26,6 +26,7 @@ struct ReasonGroup {
 
     [[nodiscard]] std::string json(std::string_view reason) const {
         std::vector<std::string> by_tenant;
+        by_tenant.reserve(tenants.size());
         for (const auto& [tenant, jobs] : tenants) {
             by_tenant.push_back(JsonLine().text("tenant", tenant).number("count", jobs).str());
         }

@@ -121,6 +121,7 @@ Result<bool> Parameters::flag(const std::string& name) const {
 
 std::string Parameters::summary() const {
     std::vector<std::string> parts;
+    parts.reserve(values_.size());
     for (const auto& [name, value] : values_) {
         parts.push_back(fmt::format("{}={}", name, printable(value)));
     }

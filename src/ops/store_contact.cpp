@@ -19,7 +19,8 @@ void log_new_changes(const std::vector<ControlChange>& before, const std::vector
     const auto is_known = [&](const ControlChange& change) {
         return !before.empty() && change.time == before.back().time && change.text == before.back().text;
     };
-    for (auto next = std::find_if(now.rbegin(), now.rend(), is_known).base(); next != now.end(); ++next) {
+    for (auto next = std::ranges::find_if(now.rbegin(), now.rend(), is_known).base(); next != now.end();
+         ++next) {
         log(LogLevel::warning, "following the live controls",
             {{"change", next->text}, {"actor", next->actor}});
     }

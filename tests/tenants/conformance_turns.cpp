@@ -176,6 +176,7 @@ TEST_P(TenantConformance, TurnsAndKeptBackJobsAreTheirTenants) {
 
 TEST_P(TenantConformance, TenantsAndTheirJobsAreListedInPages) {
     std::vector<JobSpec> jobs;
+    jobs.reserve(900);
     for (int number = 0; number < 900; ++number) {
         jobs.push_back(
             {.opts = {.tenant = number % 2 == 0 ? "a: \"ü\"" : "t" + std::to_string(1000 + number)}});
