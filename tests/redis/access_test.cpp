@@ -163,7 +163,7 @@ TEST(RedisDoctor, NamesEachWeaknessWithItsRemedy) {
     redis.call({"CONFIG", "SET", "maxmemory-policy", "noeviction", "appendonly", "yes"});
     EXPECT_THAT(program.must({"doctor"}), HasSubstr("appendfsync is everysec"));
     redis.call({"CONFIG", "SET", "appendfsync", "always"});
-    EXPECT_THAT(program.must({"doctor"}), ::testing::MatchesRegex("(ok [^\n]*\n){12}"));
+    EXPECT_THAT(program.must({"doctor"}), ::testing::MatchesRegex("(ok [^\n]*\n){13}"));
     EXPECT_THAT(program.run({"doctor", "--store", redis.url() + "?replicas=1"}).out,
                 HasSubstr("0 connected, 1 waited for"));
 
