@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Follows the README and docs/install.md in a clean Debian 12 root, from a fresh clone of HEAD. It needs root, and
-# takes about 20 minutes. Usage: install.sh [STEP…]; HOLDFAST_DRILL_ROOT keeps the root in that folder between runs.
+# takes about 10 minutes. Usage: install.sh [STEP…]; HOLDFAST_DRILL_ROOT keeps the root in that folder between runs.
 set -euo pipefail
 
 root=$(dirname "$(readlink -f "$0")")/../..
@@ -24,13 +24,14 @@ step_debootstrap() {
     local mirror
     # shellcheck disable=SC2016
     mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Codename: bookworm' | sed -n 1p)
-    debootstrap --variant=minbase --include=git,ca-certificates bookworm "$system/user" "$mirror"
+    debootstrap --variant=minbase --include=ca-certificates bookworm "$system/user" "$mirror"
     # Whatever lets this machine reach its mirrors.
     cp -rL --parents --remove-destination /etc/apt/apt.conf.d /etc/apt/sources.list* /etc/hosts /etc/resolv.conf \
         /etc/ssl/certs/ca-certificates.crt /usr/local/share/ca-certificates "$system/user"
     printf '#!/bin/sh\nexit 101\n' | install /dev/stdin "$system/user/usr/sbin/policy-rc.d"
     npm config get registry | sed 's/^/registry=/' >"$system/user/root/.npmrc"
     cp -a "$system/user" "$system/builder"
+    inside builder 'apt-get update -qq; apt-get install --yes --no-install-recommends git'
 }
 
 step_readme_run() {
@@ -55,9 +56,9 @@ step_package() {
 main_job='seq 3 | holdfast run - --restart -- echo line {} | paste -s | grep -Px "line 1\tline 2\tline 3"'
 
 step_tarball() {
-    inside user "! dpkg --status libcurl4 libfmt9 libpq5 2>/dev/null | grep -q 'ok installed'
+    inside user "if ldconfig -p | grep -E 'lib(curl|fmt|pq|sqlite3|rdkafka|boost)'; then exit 1; fi
         chroot --userspec 65534:65534 / bash -euo pipefail -c '
-            cd \$(mktemp -d \"/tmp/any folder.XXX\"); tar -xf /opt/*.tar.gz
+            cd \"\$(mktemp -d \"/tmp/any folder.XXX\")\"; tar -xf /opt/*.tar.gz
             export HOME=\$PWD PATH=\$(echo \"\$PWD\"/*/bin):\$PATH
             $main_job'"
 }
