@@ -9,7 +9,7 @@ function(holdfast_measurement kind file)
   target_link_libraries(${kind}-${name} PRIVATE holdfast_bench_support ${ARGN})
 endfunction()
 
-add_executable(holdfast-side EXCLUDE_FROM_ALL support/holdfast_side.cpp)
+add_executable(holdfast-side EXCLUDE_FROM_ALL side/adding.cpp side/main.cpp side/operating.cpp side/working.cpp)
 target_link_libraries(holdfast-side PRIVATE holdfast_bench_support holdfast::holdfast Boost::headers)
 
 add_library(holdfast_contestants STATIC EXCLUDE_FROM_ALL support/contestants.cpp)
@@ -17,7 +17,8 @@ target_link_libraries(holdfast_contestants PUBLIC holdfast_bench_support holdfas
 add_dependencies(holdfast_contestants holdfast-side holdfast_program)
 
 holdfast_measurement(bench embedded.cpp holdfast_contestants)
-holdfast_measurement(bench redis.cpp holdfast_contestants)
+holdfast_measurement(bench workloads.cpp holdfast_contestants holdfast_delay_line)
+target_sources(bench-workloads PRIVATE workloads/arena.cpp)
 holdfast_measurement(bench run.cpp holdfast_contestants)
 holdfast_measurement(drill drills/kills.cpp holdfast_contestants)
 holdfast_measurement(drill drills/redis.cpp holdfast_contestants)

@@ -1,4 +1,4 @@
-// The embedded store, with fsync on, beside BullMQ on a Redis that persists nothing.
+// What the embedded store costs with a long backlog, with many waiting coroutines, and when idle.
 
 #include <algorithm>
 #include <thread>
@@ -7,7 +7,7 @@
 
 #include "bench/support/contestants.hpp"
 #include "bench/support/report.hpp"
-#include "support/redis_server.hpp"
+#include "support/process.hpp"
 
 namespace holdfast::bench {
 namespace {
@@ -17,33 +17,19 @@ using namespace std::chrono_literals;
 constexpr int jobs = 100'000;
 constexpr int rounds = 3;
 
-void compare_with_bullmq(Report& report) {
-    std::vector<double> our_adds;
-    std::vector<double> our_runs;
-    std::vector<double> their_adds;
-    std::vector<double> their_runs;
-    for (int round = 0; round < rounds; ++round) {
-        const testing::TempFolder folder;
-        our_adds.push_back(jobs / run_holdfast(folder / "jobs.db", "q", "add", jobs).seconds);
-        our_runs.push_back(jobs / run_holdfast(folder / "jobs.db", "q", "work", jobs, 100).seconds);
-        const testing::RedisServer redis;
-        their_adds.push_back(jobs / run_bullmq(redis.port(), "q", "add", jobs).seconds);
-        their_runs.push_back(jobs / run_bullmq(redis.port(), "q", "work", jobs, 100).seconds);
-    }
-    report.ratio("100,000 no-op jobs, concurrency 100", median(our_runs), "BullMQ", median(their_runs), 3);
-    report.ratio("bulk add", median(our_adds), "BullMQ", median(their_adds), 5);
-}
-
 void work_off_a_backlog(Report& report) {
     const testing::TempFolder folder;
-    std::ignore = run_holdfast(folder / "long.db", "q", "add", 1'000'000 + (rounds * jobs));
+    std::ignore =
+        run(holdfast_side(folder / "long.db"), {.name = "add", .count = 1'000'000 + (rounds * jobs)});
     std::vector<double> shares;
     double peak = 0;
     for (int round = 0; round < rounds; ++round) {
         const testing::TempFolder fresh;
-        std::ignore = run_holdfast(fresh / "short.db", "q", "add", jobs);
-        const Run usual = run_holdfast(fresh / "short.db", "q", "work", jobs, 100);
-        const Run behind = run_holdfast(folder / "long.db", "q", "work", jobs, 100);
+        std::ignore = run(holdfast_side(fresh / "short.db"), {.name = "add", .count = jobs});
+        const Run usual =
+            run(holdfast_side(fresh / "short.db"), {.name = "work", .count = jobs, .concurrency = 100});
+        const Run behind =
+            run(holdfast_side(folder / "long.db"), {.name = "work", .count = jobs, .concurrency = 100});
         shares.push_back(100 * usual.seconds / behind.seconds);
         peak = std::max(peak, behind.peak_mebibytes);
     }
@@ -53,17 +39,17 @@ void work_off_a_backlog(Report& report) {
 
 void wait_in_coroutines(Report& report) {
     const testing::TempFolder folder;
-    std::ignore = run_holdfast(folder / "jobs.db", "q", "add", 10'000);
-    const Run run = run_holdfast(folder / "jobs.db", "q", "wait", 10'000, 10'000);
-    report.at_most("10,000 coroutines that each wait 1 s", run.seconds, 2, "s");
-    report.at_most("10,000 coroutines: threads", run.threads, 8);
+    std::ignore = run(holdfast_side(folder / "jobs.db"), {.name = "add", .count = 10'000});
+    const Run waited =
+        run(holdfast_side(folder / "jobs.db"), {.name = "wait", .count = 10'000, .concurrency = 10'000});
+    report.at_most("10,000 coroutines that each wait 1 s", waited.seconds, 2, "s");
+    report.at_most("10,000 coroutines: threads", waited.threads, 8);
 }
 
 void stand_idle(Report& report) {
     const testing::TempFolder folder;
-    const Queue queue = Client::open(folder / "jobs.db").value().queue("q");
-    const std::string program = HOLDFAST_BINARY_DIR "/bin/holdfast-side";
-    const testing::Process worker({program, folder / "jobs.db", "q", "stamp", "0", "100"});
+    const Queue queue = Client::open(folder / "jobs.db").value().queue("q0");
+    const auto worker = start(holdfast_side(folder / "jobs.db"), {.name = "stamp", .concurrency = 100});
     std::vector<double> pickups;
     for (int round = 0; round <= 100; ++round) {
         const auto before = std::chrono::steady_clock::now().time_since_epoch().count();
@@ -78,9 +64,9 @@ void stand_idle(Report& report) {
                    "ms");
     Report::note("from another process's add to the handler: median", median(pickups), "ms");
 
-    const auto used = testing::process_cpu_time(worker.pid());
+    const auto used = testing::process_cpu_time(worker->pid());
     const double seconds = seconds_for([] { std::this_thread::sleep_for(5s); });
-    const std::chrono::duration<double> idling = testing::process_cpu_time(worker.pid()) - used;
+    const std::chrono::duration<double> idling = testing::process_cpu_time(worker->pid()) - used;
     report.at_most("an idle worker's share of a core", 100 * idling.count() / seconds, 1, "%");
 }
 
@@ -90,7 +76,6 @@ void stand_idle(Report& report) {
 int main() {
     using namespace holdfast::bench;
     return measure("The embedded store", [](Report& report) {
-        compare_with_bullmq(report);
         work_off_a_backlog(report);
         wait_in_coroutines(report);
         stand_idle(report);

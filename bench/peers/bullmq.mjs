@@ -1,75 +1,171 @@
 // BullMQ's side of the benchmarks. It prints the seconds taken and its peak memory in KiB.
-// Usage, in the folder that holds node_modules: node bullmq.mjs PORT QUEUE TASK COUNT CONCURRENCY
-// The tasks are those of holdfast_side.cpp.
+// Usage, in the folder that holds node_modules: node bullmq.mjs URL TASK COUNT CONCURRENCY QUEUES < PAYLOAD
+// The tasks are those of bench/side.
 
+import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 
-const { FlowProducer, Queue, Worker } = createRequire(`${process.cwd()}/`)('bullmq');
-const [port, name, task, count, concurrency] = process.argv.slice(2).map((word) => Number(word) || word);
-const connection = { host: '127.0.0.1', port };
-const data = { pad: 'x'.repeat(90) };
+const require = createRequire(`${process.cwd()}/`);
+const { FlowProducer, Queue, QueueEvents, Worker } = require('bullmq');
+const Redis = require('ioredis');
 
-async function timed(client, work) {
-  await client.waitUntilReady();
+const [address, task, count, concurrency, queues] = process.argv.slice(2).map((word) => Number(word) || word);
+const url = new URL(address);
+const authority = url.searchParams.get('ca_file');
+const connection = new Redis({
+  host: url.hostname,
+  port: Number(url.port),
+  maxRetriesPerRequest: null,
+  tls: authority ? { ca: readFileSync(authority) } : undefined,
+}).setMaxListeners(0);
+const payload = readFileSync(0, 'utf8');
+const data = JSON.parse(payload);
+const names = Array.from({ length: queues }, (_, index) => `q${index}`);
+const member = { name: 'job', queueName: 'q0', data };
+
+/** Connecting is not timed. */
+async function timed(clients, work) {
+  await Promise.all(clients.map((client) => client.waitUntilReady()));
   const start = performance.now();
-  await work(client);
+  await work(...clients);
   return performance.now() - start;
 }
 
-function addInBulk(options) {
-  const slice = Array.from({ length: 1000 }, (_, index) => ({ name: 'job', data, opts: options(index) }));
-  return timed(new Queue(name, { connection }), async (queue) => {
-    for (let added = 0; added < count; added += slice.length) {
-      await queue.addBulk(slice);
-    }
-  });
+function withQueues(work) {
+  return () =>
+    timed(
+      names.map((name) => new Queue(name, { connection })),
+      work,
+    );
 }
 
-function addSingly() {
-  return timed(new Queue(name, { connection }), (queue) => {
-    const produce = async () => {
-      for (let added = 0; added < count / concurrency; ++added) {
-        await queue.add('job', data);
+function callConcurrently(call) {
+  return Promise.all(
+    Array.from({ length: concurrency }, async (_, first) => {
+      for (let index = first; index < count; index += concurrency) {
+        await call(index);
       }
-    };
-    return Promise.all(Array.from({ length: concurrency }, produce));
-  });
-}
-
-function addFlows() {
-  const job = { name: 'job', queueName: name, data };
-  return timed(new FlowProducer({ connection }), async (producer) => {
-    for (let added = 0; added < count; added += 100) {
-      await producer.add({ ...job, children: Array(99).fill(job) });
-    }
-  });
-}
-
-function work() {
-  const handler = async (job) => {
-    if (job.opts.attempts > 1 && job.attemptsMade === 0) {
-      throw new Error('the first attempt fails');
-    }
-  };
-  let completed = 0;
-  return timed(
-    new Worker(name, handler, { connection, concurrency, autorun: false }),
-    (worker) =>
-      new Promise((resolve, reject) => {
-        worker.on('completed', () => ++completed === count && resolve());
-        worker.run().catch(reject);
-      }),
+    }),
   );
 }
 
+function eachOf(call) {
+  return withQueues((queue) => callConcurrently((index) => call(queue, index)));
+}
+
+function inBulk(options) {
+  const share = count / queues;
+  const most = Math.min(1000, Math.floor(2 ** 24 / payload.length));
+  return withQueues(async (...all) => {
+    for (const queue of all) {
+      for (let added = 0; added < share; added += most) {
+        const length = Math.min(most, share - added);
+        await queue.addBulk(Array.from({ length }, (_, at) => ({ name: 'job', data, opts: options(added + at) })));
+      }
+    }
+  });
+}
+
+function addFlows(flow, size) {
+  return timed([new FlowProducer({ connection })], async (producer) => {
+    for (let added = 0; added < count; added += size) {
+      await producer.add(flow);
+    }
+  });
+}
+
+function addFamilies(size) {
+  return addFlows({ ...member, children: Array(size - 1).fill(member) }, size);
+}
+
+function addChain() {
+  let flow = member;
+  for (let added = 1; added < count; ++added) {
+    flow = { ...member, children: [flow] };
+  }
+  return addFlows(flow, count);
+}
+
+function workersWith(handler) {
+  const options = { connection, concurrency: Math.ceil(concurrency / queues), autorun: false };
+  return names.map((name) => new Worker(name, handler, options));
+}
+
+function workWith(handler, event = 'completed') {
+  let finished = 0;
+  const work = (...workers) =>
+    new Promise((resolve, reject) => {
+      for (const worker of workers) {
+        worker.on(event, () => ++finished === count && resolve());
+        worker.run().catch(reject);
+      }
+    });
+  return () => timed(workersWith(handler), work);
+}
+
+async function succeedAtLast(job) {
+  if (job.attemptsMade + 1 < job.opts.attempts) {
+    throw new Error('not yet');
+  }
+}
+
+async function takeSteps(job) {
+  for (let step = 1; step <= 10; ++step) {
+    await job.updateData({ step });
+  }
+}
+
+async function reportAndLog(job) {
+  await job.updateProgress(50);
+  await job.log('half way');
+}
+
+function workOnCue() {
+  return timed(workersWith(succeedAtLast), (worker) => {
+    process.stdout.write('ready');
+    process.kill(process.pid, 'SIGSTOP');
+    return worker.run();
+  });
+}
+
+function askAndWait() {
+  const clients = [new Queue('q0', { connection }), new QueueEvents('q0', { connection }), ...workersWith(succeedAtLast)];
+  return timed(clients, (queue, events, worker) => {
+    queue.setMaxListeners(0);
+    worker.run();
+    return callConcurrently(async () => (await queue.add('job', data)).waitUntilFinished(events));
+  });
+}
+
 const tasks = {
-  add: () => addInBulk(() => undefined),
-  'add-delayed': () => addInBulk(() => ({ delay: 1 })),
-  'add-prioritized': () => addInBulk((index) => ({ priority: 1 + (index % 10) })),
-  'add-retried': () => addInBulk(() => ({ attempts: 2 })),
-  'add-flows': addFlows,
-  'add-singly': addSingly,
-  work,
+  add: inBulk(() => undefined),
+  'add-named': inBulk((index) => ({ jobId: `n${index}` })),
+  'add-delayed': inBulk(() => ({ delay: 1 })),
+  'add-prioritized': inBulk((index) => ({ priority: 1 + (index % 10) })),
+  'add-deduplicated': inBulk((index) => ({ deduplication: { id: `d${index}` } })),
+  'add-forgotten': inBulk(() => ({ removeOnComplete: 1000 })),
+  'add-retried': inBulk(() => ({ attempts: 2 })),
+  'add-stormy': inBulk(() => ({ attempts: 6, backoff: 10 })),
+  'add-singly': eachOf((queue) => queue.add('job', data)),
+  'add-flows': () => addFamilies(100),
+  'add-family': () => addFamilies(count),
+  'add-chain': addChain,
+  'add-schedules': eachOf((queue, index) =>
+    queue.upsertJobScheduler(`s${index}`, { pattern: '0 9 * * 1-5', tz: 'Europe/Paris' }, { name: 'job', data }),
+  ),
+  work: workWith(succeedAtLast),
+  'work-async': workWith(succeedAtLast),
+  'work-on-cue': workOnCue,
+  echo: workWith(async (job) => job.data),
+  fail: workWith(() => Promise.reject(new Error('never')), 'failed'),
+  step: workWith(takeSteps),
+  'step-async': workWith(takeSteps),
+  report: workWith(reportAndLog),
+  ask: askAndWait,
+  get: eachOf((queue, index) => queue.getJob(`${index + 1}`)),
+  remove: eachOf((queue, index) => queue.remove(`${index + 1}`)),
+  'retry-all': withQueues((queue) => queue.retryJobs()),
+  destroy: withQueues((queue) => queue.obliterate()),
 };
 const milliseconds = await tasks[task]();
 console.log(milliseconds / 1000, process.resourceUsage().maxRSS);

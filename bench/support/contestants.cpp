@@ -3,36 +3,34 @@
 #include <sstream>
 #include <stdexcept>
 
-#include "support/process.hpp"
-
 namespace holdfast::bench {
-namespace {
 
-Run run_contestant(std::vector<std::string> command, const std::string& queue, const std::string& task,
-                   int count, int concurrency) {
-    command.insert(command.end(), {queue, task, std::to_string(count), std::to_string(concurrency)});
-    const testing::ProcessEnd end =
-        testing::run_process(command, {.folder = HOLDFAST_SOURCE_DIR "/build/node"});
-    Run run;
+Side holdfast_side(const std::string& url) {
+    return {HOLDFAST_BINARY_DIR "/bin/holdfast-side", url};
+}
+
+Side bullmq_side(const std::string& url) {
+    return {"node", HOLDFAST_SOURCE_DIR "/bench/peers/bullmq.mjs", url};
+}
+
+std::unique_ptr<testing::Process> start(Side side, const Task& task) {
+    side.insert(side.end(), {task.name, std::to_string(task.count), std::to_string(task.concurrency),
+                             std::to_string(task.queues)});
+    return std::make_unique<testing::Process>(
+        std::move(side),
+        testing::ProcessOptions{.input = task.payload, .folder = HOLDFAST_SOURCE_DIR "/build/node"});
+}
+
+Run run(const Side& side, const Task& task) {
+    const testing::ProcessEnd end = start(side, task)->wait(std::chrono::minutes{5});
+    Run result;
     std::istringstream figures(end.out);
-    if (end.status != 0 || !(figures >> run.seconds >> run.peak_mebibytes)) {
-        throw std::runtime_error(command.front() + " failed: " + end.err);
+    if (end.status != 0 || !(figures >> result.seconds >> result.peak_mebibytes)) {
+        throw std::runtime_error(side.front() + " failed to " + task.name + ": " + end.err);
     }
-    figures >> run.threads;
-    run.peak_mebibytes /= 1024;
-    return run;
-}
-
-}  // namespace
-
-Run run_holdfast(const std::string& url, const std::string& queue, const std::string& task, int count,
-                 int concurrency) {
-    return run_contestant({HOLDFAST_BINARY_DIR "/bin/holdfast-side", url}, queue, task, count, concurrency);
-}
-
-Run run_bullmq(int port, const std::string& queue, const std::string& task, int count, int concurrency) {
-    return run_contestant({"node", HOLDFAST_SOURCE_DIR "/bench/peers/bullmq.mjs", std::to_string(port)},
-                          queue, task, count, concurrency);
+    figures >> result.threads;
+    result.peak_mebibytes /= 1024;
+    return result;
 }
 
 }  // namespace holdfast::bench

@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "core/text.hpp"
+#include "support/certificate.hpp"
 #include "support/eventually.hpp"
 #include "support/process.hpp"
 
@@ -12,18 +13,14 @@ namespace holdfast::testing {
 class TlsServer {
 public:
     TlsServer() {
-        const ProcessEnd made = run_process({"openssl", "req", "-x509", "-newkey", "ed25519", "-nodes",
-                                             "-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1",
-                                             "-keyout", folder_ / "key", "-out", certificate()});
         process_.emplace(std::vector<std::string>{"openssl", "s_server", "-www", "-accept", "127.0.0.1:0",
-                                                  "-key", folder_ / "key", "-cert", certificate()});
-        if (made.status != 0 ||
-            !eventually([&] { return process_->out().find("ACCEPT 127.0.0.1:") != std::string::npos; })) {
-            throw std::runtime_error("cannot start a TLS server: " + made.err + process_->err());
+                                                  "-key", folder_ / "key.pem", "-cert", certificate()});
+        if (!eventually([&] { return process_->out().find("ACCEPT 127.0.0.1:") != std::string::npos; })) {
+            throw std::runtime_error("cannot start a TLS server: " + process_->err());
         }
     }
 
-    [[nodiscard]] std::string certificate() const { return folder_ / "cert"; }
+    [[nodiscard]] std::string certificate() const { return certificate_; }
     [[nodiscard]] std::string url(const std::string& host = "127.0.0.1") const {
         const std::string out = process_->out();
         return "https://" + host + std::string(trim(std::string_view(out).substr(out.rfind(':'))));
@@ -31,6 +28,7 @@ public:
 
 private:
     TempFolder folder_;
+    std::string certificate_ = make_certificate(folder_, "IP:127.0.0.1");
     std::optional<Process> process_;
 };
 

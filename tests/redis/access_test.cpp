@@ -100,15 +100,9 @@ TEST(RedisAccess, UsesAUnixSocket) {
 }
 
 TEST(RedisAccess, ChecksTheCertificateAndItsNameByDefault) {
-    const Program tools;
-    const std::string certificate = tools.folder / "cert.pem";
-    const std::string key = tools.folder / "key.pem";
-    ASSERT_EQ(tools
-                  .shell("openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout "
-                         "key.pem -out cert.pem"
-                         " -subj /CN=test -addext subjectAltName=DNS:localhost")
-                  .status,
-              0);
+    const TempFolder folder;
+    const std::string certificate = make_certificate(folder);
+    const std::string key = folder / "key.pem";
     const std::string port = std::to_string(free_port());
     const RedisServer redis({"--tls-port", port, "--tls-cert-file", certificate, "--tls-key-file", key,
                              "--tls-ca-cert-file", certificate});

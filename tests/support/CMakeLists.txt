@@ -9,6 +9,9 @@ target_compile_definitions(holdfast_test_support PUBLIC
 add_library(holdfast_engine_support STATIC backend.cpp kill_storm.cpp load.cpp program.cpp redis_server.cpp)
 target_link_libraries(holdfast_engine_support PUBLIC holdfast_test_support holdfast::holdfast)
 
+add_library(holdfast_delay_line STATIC EXCLUDE_FROM_ALL delay_line.cpp)
+target_link_libraries(holdfast_delay_line PUBLIC holdfast_test_support holdfast::http)
+
 # Real MinIO and Azurite.
 add_library(holdfast_object_servers STATIC object_servers.cpp)
 target_link_libraries(holdfast_object_servers PUBLIC holdfast_test_support holdfast::objects)
