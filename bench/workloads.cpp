@@ -27,7 +27,8 @@ public:
     void play_round() {
         const Arena arena(player_, row_->link);
         for (std::size_t index = 0; const Phase& phase : row_->phases) {
-            const Task task{phase.task, count_, phase.concurrency, row_->queues, row_->payload};
+            const int queues = row_->jobs_per_queue > 0 ? count_ / row_->jobs_per_queue : 1;
+            const Task task{phase.task, count_, phase.concurrency, queues, row_->payload};
             scores_[index++].push_back(arena.play(task, phase.processes));
         }
     }

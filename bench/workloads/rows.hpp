@@ -22,7 +22,8 @@ struct Row {
     int count = 0;
     std::vector<Phase> phases{};
     std::string payload = Task{}.payload;
-    int queues = 1;
+    /// With zero there is one queue.
+    int jobs_per_queue = 0;
     Link link = Link::plain;
 };
 
@@ -76,7 +77,7 @@ inline std::vector<Row> all_rows() {
         {"add and wait", 2000, {at("ask", 1)}},
         {"add and wait, 32 callers", 10'000, {at("ask", 32)}},
         {"schedules", 1000, {at("add-schedules", 1)}},
-        {"1,000 queues", 50'000, {add, at("work", 1000)}, Task{}.payload, 1000},
+        {"1,000 queues", 50'000, {add, at("work", 1000)}, Task{}.payload, 50},
         {"1 process", 50'000, crowd(1)},
         {"2 processes", 50'000, crowd(2)},
         {"8 processes", 50'000, crowd(8)},
