@@ -98,7 +98,7 @@ void keep_drawing(const std::function<Tally()>& take_tally, const std::stop_toke
 void keep_telling(const std::function<Tally()>& take_tally, Duration period, const std::stop_token& stop) {
     for (Tally earlier = take_tally(); sleep_unless_stopped(period, stop);) {
         const Tally now = take_tally();
-        tell(describe_progress(std::exchange(earlier, now), now));
+        tell_news(describe_progress(std::exchange(earlier, now), now));
     }
 }
 

@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 
 #include <holdfast/core/log.hpp>
+#include <holdfast/ops/monitor.hpp>
 
 #include "core/file.hpp"
 #include "core/mutex.hpp"
@@ -119,6 +120,15 @@ void forward_errors(std::string_view bytes, const std::stop_token& stop) {
 
 void tell(std::string_view message) {
     tell_at(LogLevel::warning, message);
+}
+
+void tell_news(std::string_view message) {
+    if (!tells_through_log) {
+        tell(message);
+    } else if (log_enabled(LogLevel::warning)) {
+        // The usual level, which keeps the library's own `info` out, would hide it.
+        ops::json_log_sink()({.level = LogLevel::info, .message = message});
+    }
 }
 
 void tell_failure(std::string_view message) {

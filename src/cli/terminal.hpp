@@ -22,7 +22,9 @@ void print_errors(std::string_view bytes);
 void forward_errors(std::string_view bytes, const std::stop_token& stop);
 /// To stderr, as "holdfast: `message`".
 void tell(std::string_view message);
-/// As that, for why the program fails, which no log level hides.
+/// As that, for progress and whatever else is not amiss. Its log record has the level `info`.
+void tell_news(std::string_view message);
+/// As `tell`, for why the program fails, which no log level hides.
 void tell_failure(std::string_view message);
 /// Makes `tell` write log records, so that all of stderr has one format. Call it before any thread starts.
 void tell_through_log(bool through_log);

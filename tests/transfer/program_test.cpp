@@ -44,6 +44,14 @@ TEST_F(CopyCommand, CopiesOneFileToANameOrIntoAFolder) {
     EXPECT_TRUE(holds_exactly(dst, {{"a", "1"}, {"renamed", "1"}, {"new/b", "2"}}));
 }
 
+TEST_F(CopyCommand, LogsProgressAsInformation) {
+    write_tree(src, {{"a", noise(4 * chunk)}});
+    const ProcessEnd end = program.run(
+        {"copy", "src", "dst", "--log-format", "json", "--progress", "5ms", "--bwlimit", "256KiB"});
+    EXPECT_TRUE(exits(end, 0, R"("level":"info","message":"0B/64KiB)"));
+    EXPECT_THAT(end.err, ::testing::Not(HasSubstr("warning")));
+}
+
 TEST_F(CopyCommand, SaysWhatIsWrong) {
     write_tree(src, {{"f/g", "1"}, {"h", "2"}});
     write_tree(dst, {{"f", "in the way"}});

@@ -119,8 +119,8 @@ ExitStatus copy_objects(const CopyArguments& arguments) {
     if (copy.start() == transfer::Start::started) {
         report.clear();
     }
-    tell(fmt::format("{} transfer {} in the store {}", to_string(copy.start()), copy.id().substr(0, 12),
-                     arguments.store.name()));
+    tell_news(fmt::format("{} transfer {} in the store {}", to_string(copy.start()), copy.id().substr(0, 12),
+                          arguments.store.name()));
 
     const transfer::Summary summary =
         HOLDFAST_TRY(run_with_progress(copy, arguments.progress_period, shutdown));
