@@ -51,7 +51,8 @@ void RouteArguments::describe(const Command& command) {
         .repeatable("--include", "PATTERN", "Only what matches one of these", options.selection.include)
         .repeatable("--exclude", "PATTERN", "Nothing that matches one of these", options.selection.exclude)
         .option("--files-from", "FILE", "Only these keys, one on each line; - is stdin", into(files_from))
-        .option("-j,--jobs", "N", "The most objects or chunks in flight (32)", into(options.concurrency))
+        .option("-j,--jobs", "N", "The most objects or chunks in flight (64; 128 between disks)",
+                into(options.concurrency))
         .option("--memory", "SIZE", "For all bytes in flight (64MiB)", into(options.memory_bytes, parse_size))
         .option("--attempts", "N", "How often a chunk or a small object may fail (8)", into(options.attempts))
         .option("--backoff", "DURATION", "The first wait between those, which doubles (200ms)",

@@ -1,6 +1,6 @@
 set(disk
   bytes.cpp fault.cpp location.cpp store.cpp
-  file/draft.cpp file/place.cpp file/publisher.cpp file/store.cpp file/walk.cpp)
+  file/draft.cpp file/place.cpp file/publisher.cpp file/stamp.cpp file/store.cpp file/walk.cpp)
 set(clouds
   cloud/service.cpp cloud/store.cpp cloud/text.cpp
   s3/listing.cpp s3/service.cpp s3/store.cpp s3/uploads.cpp

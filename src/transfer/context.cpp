@@ -67,7 +67,7 @@ Result<> validate_route(const Route& route, const Options& options) {
 }  // namespace
 
 Result<> Options::validate() const {
-    HOLDFAST_TRY(validate_range("the concurrency", concurrency, 1, 1000));
+    HOLDFAST_TRY(validate_range("the concurrency", concurrency.value_or(1), 1, 1000));
     HOLDFAST_TRY(validate_size_option("the chunk size", chunk_bytes, 4096));
     HOLDFAST_TRY(validate_size_option("the memory", memory_bytes, mebibyte / 16));
     HOLDFAST_TRY(bytes_per_second == 0 ? Result<>()
@@ -83,19 +83,23 @@ Side::Side(std::string its_role, const objects::Location& location, const Option
       store(*location.store),
       identity(store.identity()),
       can(store.capabilities()),
-      requests("copy-" + role, options.concurrency, *options.metrics),
-      chunks("copy-" + role + "-chunks", options.concurrency, *options.metrics),
+      requests("copy-" + role, *options.concurrency, *options.metrics),
+      chunks("copy-" + role + "-chunks", *options.concurrency, *options.metrics),
       failures(options.metrics->counter("holdfast_transfer_failed_calls_total",
                                         "Calls to an object store that failed.", {{"side", role}})) {}
 
 Result<std::unique_ptr<Context>> Context::create(Route route, Options options) {
     HOLDFAST_TRY(options.validate());
     HOLDFAST_TRY(validate_route(route, options));
+    // More files share each sync. With a cloud, so many connections could use up the usual 1,024 descriptors.
+    const bool among_disks =
+        route.source.store->capabilities().on_disk && route.destination.store->capabilities().on_disk;
+    options.concurrency = options.concurrency.value_or(among_disks ? 128 : 64);
     std::optional<policy::RateLimiter> bandwidth;
     if (const auto rate = static_cast<double>(options.bytes_per_second); rate > 0) {
         // A connection that gets too small a share falls silent for long enough to be dropped.
         options.concurrency = static_cast<std::uint32_t>(
-            std::clamp<std::uint64_t>(options.bytes_per_second / (2 * pace_step), 1, options.concurrency));
+            std::clamp<std::uint64_t>(options.bytes_per_second / (2 * pace_step), 1, *options.concurrency));
         bandwidth = HOLDFAST_TRY(policy::RateLimiter::create("copy-bandwidth",
                                                              {.limit = std::min(rate, 1e12),
                                                               .burst = std::max<double>(rate / 20, pace_step),
@@ -110,7 +114,7 @@ Context::Context(Route its_route, Options its_options, std::optional<policy::Rat
       options(std::move(its_options)),
       source("source", route.source, options),
       destination("destination", route.destination, options),
-      buffers(options.memory_bytes, options.concurrency),
+      buffers(options.memory_bytes, concurrency()),
       bytes_metric(
           options.metrics->counter("holdfast_transfer_sent_bytes_total", "Bytes sent to a destination.")),
       bandwidth_(std::move(bandwidth)) {

@@ -35,6 +35,7 @@ public:
     [[nodiscard]] static Result<std::unique_ptr<Context>> create(Route route, Options options);
 
     [[nodiscard]] bool is_tree() const { return route.source.key.empty(); }
+    [[nodiscard]] std::uint32_t concurrency() const { return *options.concurrency; }
     /// The key that `side` has for the source's `key`.
     [[nodiscard]] const std::string& key_at(const Side& side, const std::string& key) const;
     /// Names this version of this object at this source.

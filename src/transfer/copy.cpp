@@ -10,6 +10,7 @@
 #include "core/try.hpp"
 #include "core/wait.hpp"
 #include "transfer/digest.hpp"
+#include "transfer/gatherer.hpp"
 #include "transfer/large_object.hpp"
 #include "transfer/totals.hpp"
 
@@ -76,7 +77,8 @@ void watch_job_store(Work& work, const std::stop_token& stop) {
 
 Result<> work_on(Work& work) {
     const Options& options = work.context.options;
-    const Handler handler = [&work](Job& job) { return dispatch(work, job); };
+    const std::size_t concurrency = work.context.concurrency();
+    const PlainHandler handler = [&work](Job& job) { return dispatch(work, job); };
     const std::stop_token halted = work.context.halted();
     const std::jthread watcher([&](const std::stop_token& stop) { watch_job_store(work, stop); });
 
@@ -85,7 +87,7 @@ Result<> work_on(Work& work) {
     const std::size_t buffers = options.memory_bytes / work.context.chunk_bytes_for(0);
     // Chunks that the destination fetches need no buffer.
     const std::size_t chunk_slots =
-        options.server_side ? options.concurrency : std::clamp<std::size_t>(buffers, 1, options.concurrency);
+        options.server_side ? concurrency : std::clamp<std::size_t>(buffers, 1, concurrency);
     auto large = std::async(std::launch::async, [&] {
         auto worked = Worker(work.queues.large, handler, worker_options(options, chunk_slots))
                           .run(stop_large.get_token());
@@ -94,7 +96,8 @@ Result<> work_on(Work& work) {
         }
     });
     // The listing takes one slot, and ends last.
-    const auto worked = Worker(work.queues.small, handler, worker_options(options, options.concurrency + 1))
+    const auto worked = Worker(work.queues.small, with_shared_commits(handler, concurrency),
+                               worker_options(options, concurrency + 1))
                             .run_until_empty(halted);
     stop_large.request_stop();
     large.get();

@@ -23,7 +23,7 @@ policy::Outcome load_shown_by(const Result<>& result) {
 Gate::Gate(std::string_view name, std::uint32_t most, Metrics& metrics)
     : limit_(policy::AdaptiveLimit::create(name,
                                            {.algorithm = policy::AdaptiveOptions::Algorithm::gradient,
-                                            .range = {.initial = std::min(most, 16U), .min = 1, .max = most}},
+                                            .range = {.initial = std::min(most, 64U), .min = 1, .max = most}},
                                            {.metrics = &metrics})
                  .value()) {}
 
@@ -51,8 +51,10 @@ Result<policy::AdaptiveLimit::Permit> Gate::enter(const std::stop_token& stop) {
 Result<> Gate::pass(const std::function<Result<>()>& call, const std::stop_token& stop) {
     auto permit = HOLDFAST_TRY(enter(stop));
     Result<> result = call();
-    const Lock lock(mutex_);
-    permit.record(load_shown_by(result));
+    {
+        const Lock lock(mutex_);
+        permit.record(load_shown_by(result));
+    }
     room_.notify_one();
     return result;
 }

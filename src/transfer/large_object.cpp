@@ -27,6 +27,12 @@ std::optional<ObjectReport::Evidence> still_waiting() {
     return std::nullopt;
 }
 
+/// Whether the store has said that it did nothing.
+bool was_refused(const Error& error) {
+    const Fault fault = objects::fault_of(error);
+    return fault == Fault::throttled || fault == Fault::permanent;
+}
+
 }  // namespace
 
 void LargeObject::aim_at(objects::Object source, std::optional<std::string> replaces) {
@@ -66,23 +72,18 @@ Result<> LargeObject::begin() {
         plan_.source->size > most) {
         return fail(Error::permanent("it is over the destination's limit of " + format_size(most)));
     }
-    const std::size_t earlier_orphans = plan_.orphans.size();
-    std::uint32_t tries = 0;
     plan_.upload = HOLDFAST_TRY(
         caller_.call(context_.destination, [&](const objects::Control& control) -> Result<objects::Upload> {
-            // One time covers the tries of the minute after it.
-            const WallTime now = Clock::system().wall();
-            if (tries++ == 0 || now - plan_.orphans.back() > std::chrono::seconds{30}) {
-                constexpr std::size_t most_orphans = 1000;
-                plan_.orphans.resize(std::min(plan_.orphans.size(), most_orphans));
-                plan_.orphans.push_back(now);
-                HOLDFAST_TRY(job_.checkpoint(encode(plan_)));
+            constexpr std::size_t most_orphans = 1000;
+            plan_.orphans.resize(std::min(plan_.orphans.size(), most_orphans));
+            plan_.orphans.push_back(Clock::system().wall());
+            HOLDFAST_TRY(job_.checkpoint(encode(plan_)));
+            auto upload = context_.destination.store.begin(write(), plan_.upload.chunk_bytes, control);
+            if (upload || was_refused(upload.error())) {
+                plan_.orphans.pop_back();
             }
-            return context_.destination.store.begin(write(), plan_.upload.chunk_bytes, control);
+            return upload;
         }));
-    if (tries == 1) {
-        plan_.orphans.resize(earlier_orphans);
-    }
     plan_.run = work_.run_id;
     plan_.first_round = plan_.round + 1;
     return send(indexes_below(plan_.chunk_count()));
@@ -267,11 +268,10 @@ Result<> LargeObject::discard(bool for_good) {
 Result<> free_uploads(objects::ObjectStore& store, const std::string& key, const Plan& plan,
                       const objects::Control& control) {
     HOLDFAST_TRY(plan.upload.id.empty() ? Result<>() : store.abort(key, plan.upload, control));
-    for (const WallTime begun : plan.orphans) {
-        HOLDFAST_TRY(store.abort_orphans({.key = key, .size = plan.source->size, .stamp = plan.stamp}, begun,
-                                         plan.upload, control));
-    }
-    return {};
+    return plan.orphans.empty()
+               ? Result<>()
+               : store.abort_orphans({.key = key, .size = plan.source->size, .stamp = plan.stamp},
+                                     plan.orphans, plan.upload, control);
 }
 
 Result<> free_uploads(const Queues& queues, const std::function<Result<objects::Location>()>& destination) {

@@ -16,23 +16,41 @@ bool sorts_alike_everywhere(std::string_view key) {
     return std::ranges::none_of(key, [](char byte) { return static_cast<unsigned char>(byte) >= 0xEE; });
 }
 
+bool ends_before(const objects::Page& page, const std::string& key) {
+    return page.next && (page.objects.empty() || page.objects.back().key < key);
+}
+
+Result<objects::Page> list_side(Caller& caller, Side& side, const std::string& position) {
+    auto page = caller.with_attempts([&] {
+        return caller.call(
+            side,
+            [&](const objects::Control& control) { return side.store.list({.position = position}, control); },
+            Caller::Load::chunk);
+    });
+    if (!page && &side == &caller.context().destination && position.empty() &&
+        objects::fault_of(page.error()) == objects::Fault::vanished) {
+        return objects::Page{};
+    }
+    return page.map_error([&](const Error& error) { return error.within("cannot list the " + side.role); });
+}
+
 }  // namespace
 
 Pairing::Pairing(Caller& caller, Bookmark bookmark)
     : caller_(caller), context_(caller.context()), bookmark_(std::move(bookmark)) {}
 
-Result<objects::Page> Pairing::list(Side& side, const std::string& position) {
-    auto page = caller_.with_attempts([&] {
-        return caller_.call(
-            side,
-            [&](const objects::Control& control) { return side.store.list({.position = position}, control); },
-            Caller::Load::chunk);
-    });
-    if (!page && &side == &context_.destination && position.empty() &&
-        objects::fault_of(page.error()) == objects::Fault::vanished) {
-        return objects::Page{};
+std::string Pairing::next_destination_position() const {
+    return destination_page_ ? *destination_page_->next : bookmark_.destination;
+}
+
+void Pairing::list_destination_ahead() {
+    if (!ahead_.valid() &&
+        (!destination_page_ || ends_before(*destination_page_, bookmark_.last_key + '\0'))) {
+        ahead_ = std::async(std::launch::async, [this, position = next_destination_position()] {
+            Caller caller(context_, "", stop_ahead_.get_token());
+            return list_side(caller, context_.destination, position);
+        });
     }
-    return page.map_error([&](const Error& error) { return error.within("cannot list the " + side.role); });
 }
 
 std::vector<Task> Pairing::next_named() {
@@ -63,7 +81,8 @@ Result<std::vector<Task>> Pairing::next() {
     if (selection.files_from) {
         return next_named();
     }
-    objects::Page page = HOLDFAST_TRY(list(context_.source, bookmark_.source));
+    list_destination_ahead();
+    objects::Page page = HOLDFAST_TRY(list_side(caller_, context_.source, bookmark_.source));
     for (objects::Object& object : page.objects) {
         // Azure's hierarchical namespace lists a folder without its slash.
         if (object.kind == objects::ObjectKind::folder && !object.key.empty() && !object.key.ends_with('/')) {
@@ -87,16 +106,14 @@ Result<std::vector<Task>> Pairing::next() {
 }
 
 Result<> Pairing::find_destination(Task& task, std::size_t& pages_left) {
-    const auto ends_too_soon = [&](const objects::Page& page) {
-        return page.next && (page.objects.empty() || page.objects.back().key < task.key);
-    };
-    while (!destination_page_ || ends_too_soon(*destination_page_)) {
+    while (!destination_page_ || ends_before(*destination_page_, task.key)) {
         if (pages_left == 0) {
             return {};
         }
         --pages_left;
-        bookmark_.destination = destination_page_ ? *destination_page_->next : bookmark_.destination;
-        destination_page_ = HOLDFAST_TRY(list(context_.destination, bookmark_.destination));
+        bookmark_.destination = next_destination_position();
+        destination_page_ = HOLDFAST_TRY(
+            ahead_.valid() ? ahead_.get() : list_side(caller_, context_.destination, bookmark_.destination));
     }
     const std::vector<objects::Object>& held = destination_page_->objects;
     if (const auto found = std::ranges::lower_bound(held, task.key, {}, &objects::Object::key);

@@ -1,5 +1,8 @@
 #include "transfer/records.hpp"
 
+#include <array>
+
+#include <boost/json/monotonic_resource.hpp>
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 
@@ -82,7 +85,7 @@ struct RecordWriter {
         bool present = true;
         if constexpr (Optional<T>) {
             present = member.has_value();
-        } else if constexpr (Whole<T> || Time<T>) {
+        } else if constexpr (Whole<T> || Time<T> || std::same_as<T, objects::Attributes>) {
             present = member != T{};
         } else if constexpr (requires { member.empty(); }) {
             present = !member.empty();
@@ -175,8 +178,10 @@ std::string encode(const Record& record) {
 template <class Record>
 Result<Record> decode(std::string_view text) {
     return catching([&] {
+        std::array<unsigned char, 2048> room;
+        json::monotonic_resource memory(room.data(), room.size());
         Record record;
-        RecordReader::read(json::parse(text), record);
+        RecordReader::read(json::parse(text, &memory), record);
         return record;
     });
 }

@@ -30,7 +30,7 @@ struct Plan {
     std::string stamp{};
     /// Its id is empty until it has begun.
     objects::Upload upload{};
-    /// When uploads were begun whose ids were never learnt.
+    /// When each call was made that may have begun an upload whose id was never learnt.
     std::vector<WallTime> orphans{};
     /// The run that began the upload. Any other checks the destination before it trusts the receipts.
     std::string run{};

@@ -22,6 +22,11 @@ bool times_fit(const objects::Object& source, const objects::Object& destination
     if (own_time && *own_time < fixed_times_end) {
         return false;
     }
+    const bool both_on_disk = grounds.source_on_disk && grounds.destination_on_disk;
+    if (both_on_disk && own_time && *own_time == floor<seconds>(*own_time)) {
+        // It is from an archive or a build, which may have given the same time to other bytes.
+        return false;
+    }
     if (!own_time && grounds.destination_on_disk && kept_time->time_since_epoch().count() % 2 != 0) {
         return *kept_time == stamped_time(source, grounds.stamp);
     }
@@ -29,7 +34,7 @@ bool times_fit(const objects::Object& source, const objects::Object& destination
         return false;
     }
     // A cloud's times are cut to the second, so two versions may share one.
-    return later_by > seconds{grounds.source_on_disk && grounds.destination_on_disk ? 0 : 2};
+    return later_by > seconds{both_on_disk ? 0 : 2};
 }
 
 }  // namespace
@@ -74,7 +79,8 @@ Judgement judge(const objects::Object& source, const objects::Object& destinatio
         return contents;
     }
     const bool usual = grounds.rule == SkipRule::usual;
-    if (destination.stamp == grounds.stamp && (usual || !grounds.source_on_disk)) {
+    if (destination.stamp == grounds.stamp &&
+        (usual || !(grounds.source_on_disk || grounds.destination_on_disk))) {
         return {Likeness::same, "copied from this version"};
     }
     // Another source's stamp, or ETags that differ, are a hint that outweighs any times.

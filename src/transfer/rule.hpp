@@ -23,7 +23,7 @@ struct Grounds {
 };
 
 /// The time for a file whose source has none: the second in which that was written, and an odd number of
-/// nanoseconds that come from its stamp. A file has no other place for one.
+/// nanoseconds that come from its stamp. Not every file system has another place for one.
 [[nodiscard]] objects::FileTime stamped_time(const objects::Object& source, std::string_view stamp);
 
 /// By kind, size and the checksums that both have.

@@ -1,5 +1,6 @@
 // Dry runs and verification: passes over both sides that write nothing, and so need no jobs.
 
+#include <future>
 #include <thread>
 
 #include <holdfast/transfer/copy.hpp>
@@ -39,7 +40,8 @@ std::vector<ObjectReport> examine_page(Context& context, std::vector<Task>& task
         }
     };
     std::vector<std::jthread> threads;
-    while (threads.size() < std::min<std::size_t>(context.options.concurrency, tasks.size())) {
+    while (threads.size() < std::min<std::size_t>(context.concurrency(), tasks.size()) &&
+           taken < tasks.size()) {
         threads.emplace_back(work);
     }
     threads.clear();
@@ -52,12 +54,17 @@ Result<Totals> survey(Route route, Options options, const std::stop_token& stop,
     HOLDFAST_TRY(make_contact(*context, context->halted()));
     Caller caller(*context, "", context->halted());
     Totals totals{.listed = true};
-    for (Pairing pairing(caller, {}); !pairing.bookmark().done;) {
-        auto tasks = pairing.next();
+    Pairing pairing(caller, {});
+    const auto list_next = [&] { return std::async(std::launch::async, [&] { return pairing.next(); }); };
+    for (auto listing = list_next(); listing.valid();) {
+        auto tasks = listing.get();
         if (!tasks) {
             return fail(context->halt_reason().value_or(tasks.error()));
         }
         caller.succeeded();
+        if (!pairing.bookmark().done) {
+            listing = list_next();
+        }
         for (const ObjectReport& report : examine_page(*context, *tasks, examine)) {
             if (context->halted().stop_requested()) {
                 break;

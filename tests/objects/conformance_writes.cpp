@@ -119,7 +119,7 @@ TEST_P(EveryStore, AChunkThatIsNotReallyThereIsFoundAndOldBytesNeverStandIn) {
 }
 
 TEST_P(EveryStore, OnlyOnesOwnOrphansAreAborted) {
-    const auto begun = Clock::system().wall();
+    const std::vector begun{Clock::system().wall()};
     const TwoChunks orphan(*store, "big", 'a');
     const TwoChunks busy(*store, "big", 'a');
     const TwoChunks neighbour(*store, "bigger", 'a');

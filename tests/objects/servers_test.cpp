@@ -90,19 +90,31 @@ TEST_F(S3Server, CorrectsAClockThatIsOff) {
                           .store;
     EXPECT_FALSE(late->stat("f", {}).value());
     const TwoChunks orphan(*late, "big", 'a');
-    ASSERT_TRUE(succeeds(late->abort_orphans(orphan.write, slow.wall() - 30min, {}, {})));
+    ASSERT_TRUE(succeeds(late->abort_orphans(orphan.write, std::vector{slow.wall() - 30min}, {}, {})));
     EXPECT_TRUE(succeeds(late->missing(orphan.write, orphan.upload, {}, {})));
-    ASSERT_TRUE(succeeds(late->abort_orphans(orphan.write, slow.wall() - 20s, {}, {})));
+    ASSERT_TRUE(succeeds(late->abort_orphans(orphan.write, std::vector{slow.wall() - 20s}, {}, {})));
     EXPECT_TRUE(fails_as(orphan.send(1), Fault::upload_gone));
 }
 
 TEST_F(S3Server, SparesAnotherToolsEmptyUpload) {
-    const auto begun = Clock::system().wall();
+    const std::vector begun{Clock::system().wall()};
     ASSERT_TRUE(server->request("POST", path_of("big?uploads=")).ok());
     const TwoChunks ours(*store, "big", 'a');
     ASSERT_TRUE(succeeds(store->abort_orphans(ours.write, begun, ours.upload, {})));
     ASSERT_TRUE(succeeds(store->abort("big", ours.upload, {})));
     EXPECT_THAT(server->request("GET", "/bucket?uploads=").body, ::testing::HasSubstr(prefix + "big"));
+}
+
+TEST_F(S3Server, AbortsNoMoreUploadsThanItMayHaveBegun) {
+    std::vector begun{Clock::system().wall()};
+    const TwoChunks orphan(*store, "big", 'a');
+    const TwoChunks lookalike(*store, "big", 'b');
+    ASSERT_TRUE(succeeds(store->abort_orphans(orphan.write, begun, {}, {})));
+    EXPECT_TRUE(succeeds(store->missing(lookalike.write, lookalike.upload, {}, {})));
+    begun.push_back(begun.front());
+    ASSERT_TRUE(succeeds(store->abort_orphans(orphan.write, begun, {}, {})));
+    EXPECT_TRUE(fails_as(orphan.send(1), Fault::upload_gone));
+    EXPECT_TRUE(fails_as(lookalike.send(1), Fault::upload_gone));
 }
 
 TEST_F(S3Server, AMissingBucketAndAWrongKeyAreNoFaultOfAnObject) {

@@ -1,3 +1,5 @@
+#include <sys/xattr.h>
+
 #include <future>
 
 #include "transfer/fixture.hpp"
@@ -75,6 +77,70 @@ TEST_F(Copying, SeesThroughTheFixedDateOfAPackagingTool) {
     fs::last_write_time(dst / "version", date);
     EXPECT_TRUE(ended_with(copy(), 1, 0));
     EXPECT_TRUE(ended_with(copy(), 0, 1));
+}
+
+TEST_F(Copying, ReplacesACopyOfAnotherTreeWithTheSameSizesAndTimes) {
+    if (::setxattr(src.c_str(), "user.test", "", 0, 0) != 0) {
+        GTEST_SKIP() << "the temporary folder has no extended attributes";
+    }
+    const fs::path other = folder / "other";
+    const auto time = std::chrono::file_clock::from_sys(std::chrono::sys_seconds{1'700'000'000s}) + 500ms;
+    for (const auto& [root, seed] : {std::pair(src, 1U), std::pair(other, 2U)}) {
+        write_tree(root, {{"small", noise(5, seed)}, {"large", noise(2 * chunk, seed)}, {"alike", "x"}});
+        for (const char* key : {"small", "large", "alike"}) {
+            fs::last_write_time(root / key, time);
+        }
+    }
+    ASSERT_TRUE(ended_with(copy(), 3, 0));
+    watch(transfer::open_route(other.string(), dst.string()).value());
+    destination->disguise = [](objects::Object& object) { object.written += 1h; };
+    EXPECT_TRUE(ended_with(copy(), 2, 1));
+    EXPECT_TRUE(holds_exactly(dst, read_tree(other)));
+    EXPECT_TRUE(ended_with(copy(), 0, 3));
+    EXPECT_EQ(reports.at("large").reason, "copied from this version");
+
+    // Another program's write leaves the attribute there.
+    write_tree(dst, {{"small", "wrong"}});
+    EXPECT_TRUE(ended_with(copy(), 1, 2));
+}
+
+TEST_F(Copying, TrustsTheTimeOfAnotherProgramsFileUnlessItIsAWholeSecond) {
+    const auto second = std::chrono::file_clock::from_sys(std::chrono::sys_seconds{1'700'000'000s});
+    for (const fs::path& root : {src, dst}) {
+        write_tree(root, {{"unpacked", root.filename()}, {"written", "same"}});
+        fs::last_write_time(root / "unpacked", second);
+        fs::last_write_time(root / "written", second + 1us);
+    }
+    destination->disguise = [](objects::Object& object) { object.written += 1h; };
+    EXPECT_TRUE(ended_with(copy(), 1, 1));
+    EXPECT_EQ(reports.at("written").reason, "equal size and times");
+    EXPECT_TRUE(is_copied());
+}
+
+TEST_F(Copying, StoresResultsWhileAnotherObjectIsStuck) {
+    write_tree(src, numbered_files(3));
+    options.concurrency = 64;
+    destination->before = [&](const StoreCall& call) {
+        EXPECT_TRUE(call.name != "put" || eventually([&] {
+                        return call.key == "f0000"
+                                   ? transfer::list_transfers(client).value().at(0).totals.copied == 2
+                                   : destination->count("put") == 3;
+                    }));
+        return Result<>();
+    };
+    EXPECT_TRUE(ended_with(copy(), 3, 0));
+}
+
+TEST_F(Copying, ListsBothSidesAtOnce) {
+    write_tree(src, numbered_files(6));
+    write_tree(dst, numbered_files(6));
+    source->page_size = destination->page_size = 2;
+    source->before = [&](const StoreCall& call) {
+        EXPECT_TRUE(call.name != "list" ||
+                    eventually([&] { return destination->count("list") == source->count("list"); }));
+        return Result<>();
+    };
+    EXPECT_TRUE(ended_with(copy(), 0, 6));
 }
 
 TEST_F(Copying, VerifiesAnObjectThatTheListingPassedOver) {

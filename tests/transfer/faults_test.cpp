@@ -132,6 +132,18 @@ TEST_F(Copying, BeginsAnotherUploadWhenTheOldOneIsGone) {
     }
 }
 
+TEST_F(Copying, LooksForAnOrphanOnlyIfItMayHaveLeftOne) {
+    write_tree(src, {{"large", noise(2 * chunk)}});
+    for (const Fault kind : {Fault::throttled, Fault::unknown_outcome}) {
+        std::filesystem::remove_all(dst);
+        destination->before = [this, kind](const StoreCall& call) {
+            return call.name == "begin" && destination->count("begin") % 2 == 1 ? fault(kind) : Result<>();
+        };
+        EXPECT_TRUE(ended_with(copy(), 1, 0));
+        EXPECT_EQ(destination->count("abort_orphans"), kind == Fault::throttled ? 0U : 1U);
+    }
+}
+
 TEST_F(Copying, ReadsAgainWhatDoesNotMatchTheSourcesChecksum) {
     const Tree tree{{"large", noise(5 * chunk)}, {"crc", noise(9)}, {"md5", noise(8)}};
     write_tree(src, tree);
@@ -185,7 +197,8 @@ TEST_P(CopyingOnStore, DeadLettersPoisonedObjectsAndRetriesOnlyThose) {
 
 TEST_F(Copying, UsesNoAttemptsWhileAStoreIsAwayOrThrottles) {
     write_tree(src, numbered_files(4));
-    options.attempts = options.concurrency = 1;
+    options.attempts = 1;
+    options.concurrency = 1;
     destination->can.on_disk = false;
     for (const Fault kind : {Fault::outage, Fault::throttled, Fault::transient, Fault::permanent}) {
         std::filesystem::remove_all(dst);

@@ -89,7 +89,7 @@ public:
     Result<> abort(const std::string& key, const Upload& upload, const Control& control) override {
         return watch({"abort", key}, [&] { return real_->abort(key, upload, control); });
     }
-    Result<> abort_orphans(const Write& write, WallTime begun, const Upload& keep,
+    Result<> abort_orphans(const Write& write, std::span<const WallTime> begun, const Upload& keep,
                            const Control& control) override {
         return watch({"abort_orphans", write.key},
                      [&] { return real_->abort_orphans(write, begun, keep, control); });

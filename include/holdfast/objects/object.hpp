@@ -50,7 +50,8 @@ struct Object {
     bool md5_is_certain = false;
     /// The CRC-64/NVME of all of it, as the store keeps it or as Holdfast recorded it.
     std::optional<std::uint64_t> crc64{};
-    /// The `Write::stamp` that it was written with, or empty. Files have none.
+    /// The `Write::stamp` that it was written with, or empty. A file keeps it only with its time, and
+    /// where there are extended attributes.
     std::string stamp{};
     Attributes attributes{};
 };

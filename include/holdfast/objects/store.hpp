@@ -178,10 +178,11 @@ public:
     /// Frees what is staged, if anything is. Azure's blocks are left to expire.
     [[nodiscard]] virtual Result<> abort(const std::string& key, const Upload& upload,
                                          const Control& control) = 0;
-    /// Frees what a `begin` left whose result was never recorded: uploads to this key that hold no chunk
-    /// and were begun within a minute from `begun`, by the caller's clock. `keep` is spared.
-    [[nodiscard]] virtual Result<> abort_orphans(const Write& write, WallTime begun, const Upload& keep,
-                                                 const Control& control) = 0;
+    /// Frees what was left by calls of `begin` whose results were never recorded, given when each was made by
+    /// the caller's clock: uploads to this key that hold no chunk and were begun within a minute from one.
+    /// `keep` is spared. So are all, if S3 has more of them than there were calls.
+    [[nodiscard]] virtual Result<> abort_orphans(const Write& write, std::span<const WallTime> begun,
+                                                 const Upload& keep, const Control& control) = 0;
 
     /// Whether the key holds this write, by its stamp, size and checksum. A file is read to find out.
     [[nodiscard]] virtual Result<std::optional<Written>> holds(const Write& write, std::uint64_t crc64,

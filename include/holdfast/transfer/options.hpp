@@ -39,8 +39,9 @@ struct Options {
     /// Copies only the dead letters of the last such transfer.
     bool retry_failed = false;
 
-    /// The most objects or chunks in flight. Throttling and latency make it fewer.
-    std::uint32_t concurrency = 32;
+    /// The most objects or chunks in flight. Throttling and latency make it fewer. By default it is 64,
+    /// or 128 from disk to disk.
+    std::optional<std::uint32_t> concurrency{};
     /// It grows as far as the destination's limits on chunks need.
     std::uint64_t chunk_bytes = std::uint64_t{8} << 20;
     /// For all bytes in flight. A chunk that is larger is read twice.

@@ -158,8 +158,8 @@ Result<> AzureStore::abort(const std::string& /*key*/, const Upload& /*upload*/,
     return {};
 }
 
-Result<> AzureStore::abort_orphans(const Write& /*write*/, WallTime /*begun*/, const Upload& /*keep*/,
-                                   const Control& /*control*/) {
+Result<> AzureStore::abort_orphans(const Write& /*write*/, std::span<const WallTime> /*begun*/,
+                                   const Upload& /*keep*/, const Control& /*control*/) {
     return {};
 }
 

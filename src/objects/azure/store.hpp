@@ -29,7 +29,7 @@ public:
                                                std::span<const Chunk> recorded,
                                                const Control& control) override;
     Result<> abort(const std::string& key, const Upload& upload, const Control& control) override;
-    Result<> abort_orphans(const Write& write, WallTime begun, const Upload& keep,
+    Result<> abort_orphans(const Write& write, std::span<const WallTime> begun, const Upload& keep,
                            const Control& control) override;
 
 private:

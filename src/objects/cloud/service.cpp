@@ -14,6 +14,8 @@ namespace {
 
 constexpr std::size_t short_bytes = std::size_t{32} << 10;
 constexpr std::size_t long_bytes = std::size_t{256} << 10;
+/// Few of these fit in a copy's memory at once, so their buffers add little to it.
+constexpr std::size_t long_body_bytes = std::size_t{2} << 20;
 
 /// What it means that a request got no reply.
 Error unanswered(const Call& call, Error error) {
@@ -167,7 +169,7 @@ Result<Reply> Service::send_once(const Call& call, http::Request& request, const
         request.sink = [&](std::string_view bytes) { return own(call.sink(bytes)); };
     }
     const std::uint64_t size = request.source_size.value_or(call.sink_bytes);
-    auto response = (size < long_bytes ? clients_.for_short : clients_.for_long).send(request);
+    auto response = (size < long_body_bytes ? clients_.for_short : clients_.for_long).send(request);
     if (!response) {
         return fail(own_error ? std::move(response).error() : unanswered(call, std::move(response).error()));
     }

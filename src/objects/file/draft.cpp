@@ -15,6 +15,7 @@
 #include "core/random.hpp"
 #include "core/try.hpp"
 #include "objects/bytes.hpp"
+#include "objects/file/stamp.hpp"
 #include "objects/stores.hpp"
 
 namespace holdfast::objects {
@@ -160,8 +161,11 @@ Result<> Draft::write(std::uint64_t offset, const Payload& payload, const Contro
 }
 
 bool Draft::link_as(const std::string& name) const {
-    return ::linkat(AT_FDCWD, fmt::format("/proc/self/fd/{}", file()).c_str(), place_->folder.get(),
-                    name.c_str(), AT_SYMLINK_FOLLOW) == 0;
+    const int folder = place_->folder.get();
+    // Before Linux 6.10 the quicker way needs a privilege.
+    return ::linkat(file(), "", folder, name.c_str(), AT_EMPTY_PATH) == 0 ||
+           ::linkat(AT_FDCWD, fmt::format("/proc/self/fd/{}", file()).c_str(), folder, name.c_str(),
+                    AT_SYMLINK_FOLLOW) == 0;
 }
 
 Result<> Draft::check_condition(const Write& write) const {
@@ -214,8 +218,9 @@ Result<> Draft::link_or_rename(const Write& write) const {
     return fail(error);
 }
 
-void Draft::set_time(std::optional<FileTime> mtime) const {
-    if (mtime) {
+void Draft::label(const Write& write) const {
+    set_file_stamp(file(), write);
+    if (const auto& mtime = write.attributes.mtime) {
         const auto seconds = std::chrono::floor<std::chrono::seconds>(*mtime);
         const std::array<timespec, 2> times{
             {{0, UTIME_OMIT}, {seconds.time_since_epoch().count(), (*mtime - seconds).count()}}};

@@ -24,7 +24,8 @@ public:
 
     [[nodiscard]] int file() const { return file_.get(); }
     [[nodiscard]] Result<> write(std::uint64_t offset, const Payload& payload, const Control& control) const;
-    void set_time(std::optional<FileTime> mtime) const;
+    /// Gives it the write's time and stamp.
+    void label(const Write& write) const;
     /// Syncs it, takes the name, and syncs that. Returns its version.
     [[nodiscard]] Result<std::string> publish(const Write& write) const;
     /// After a sync of the whole file system: fails if this file's bytes could not be written.

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,6 +10,7 @@
 #include <memory>
 
 #include <fmt/core.h>
+#include <linux/openat2.h>
 
 #include <holdfast/objects/crc64.hpp>
 
@@ -63,7 +65,21 @@ Result<FileDescriptor> make_root(std::string_view root) {
     return make_folder(parent.get(), std::string(root.substr(name_at)));
 }
 
+std::optional<Place> plain_place(const std::string& root, std::string_view key) {
+    const std::size_t name_at = key.rfind('/') + 1;
+    FileDescriptor folder = open_plain_path(root + std::string(key.substr(0, name_at)), folder_flags);
+    return folder ? std::optional(Place{std::move(folder), std::string(key.substr(name_at))}) : std::nullopt;
+}
+
 }  // namespace
+
+FileDescriptor open_plain_path(const std::string& path, int flags) {
+    if (path.find("/..") != std::string::npos || path.find("//") != std::string::npos) {
+        return {};
+    }
+    const open_how how{.flags = static_cast<unsigned>(flags), .mode = 0, .resolve = RESOLVE_NO_SYMLINKS};
+    return FileDescriptor(static_cast<int>(::syscall(SYS_openat2, AT_FDCWD, path.c_str(), &how, sizeof how)));
+}
 
 Error file_error(std::string_view action, int error_number) {
     const Fault fault = [&] {
@@ -114,6 +130,9 @@ Object file_object(std::string key, const FileStatus& status) {
 }
 
 Result<Place> Place::find(const std::string& root, std::string_view key) {
+    if (auto place = plain_place(root, key)) {
+        return *std::move(place);
+    }
     FileDescriptor folder(::open(root.c_str(), folder_flags));
     for (std::size_t slash = key.find('/'); folder && slash != std::string_view::npos;
          slash = key.find('/')) {
@@ -133,6 +152,9 @@ Result<Place> Place::find(const std::string& root, std::string_view key) {
 }
 
 Result<Place> Place::make(const std::string& root, std::string_view key) {
+    if (auto place = plain_place(root, key)) {
+        return *std::move(place);
+    }
     FileDescriptor folder = HOLDFAST_TRY(make_root(root));
     for (std::size_t slash = key.find('/'); slash != std::string_view::npos; slash = key.find('/')) {
         folder = HOLDFAST_TRY(make_folder(folder.get(), std::string(key.substr(0, slash))));

@@ -16,6 +16,10 @@ using FileStatus = struct stat;
 [[nodiscard]] std::string file_version(const FileStatus& status);
 [[nodiscard]] Object file_object(std::string key, const FileStatus& status);
 
+/// Opens an absolute path in one call, unless it has a symlink or `..` in it. After any failure, go folder
+/// by folder, which finds out why.
+[[nodiscard]] FileDescriptor open_plain_path(const std::string& path, int flags);
+
 /// Where a key is on disk: an open folder, reached without following any symlink below the root, and a name
 /// in it. The name is empty for a key that ends in `/`.
 struct Place {

@@ -30,66 +30,85 @@ Result<> sync_disk_of(int file) {
 
 }  // namespace
 
-void Publisher::publish_together(std::span<Entry* const> batch) {
-    const int file = batch.front()->draft.file();
+void Publisher::publish_all(std::span<Entry* const> entries) {
+    constexpr std::size_t worth_sharing = 3;
+    if (entries.size() < worth_sharing) {
+        for (Entry* entry : entries) {
+            entry->version = entry->draft.publish(entry->write);
+        }
+        return;
+    }
+    const int file = entries.front()->draft.file();
     const Result<> written = sync_disk_of(file);
-    for (Entry* entry : batch) {
+    for (Entry* entry : entries) {
         entry->version = written.and_then([&] { return entry->draft.check_written(); }).and_then([&] {
             return entry->draft.take_name(entry->write);
         });
     }
     if (const Result<> named = sync_disk_of(file); !named) {
-        for (Entry* entry : batch) {
+        for (Entry* entry : entries) {
             entry->version = fail(named.error());
         }
     }
 }
 
-void Publisher::lead(Disk& disk) {
-    constexpr std::size_t worth_sharing = 3;
-    constexpr std::chrono::milliseconds slow{500};
-    const std::vector<Entry*> batch = std::exchange(disk.waiting, {});
-    disk.busy = true;
+std::pair<std::shared_ptr<Publisher::Batch>, bool> Publisher::join(std::uint64_t id, Entry& entry) {
+    const Lock lock(mutex_);
+    Disk& disk = disks_[id];
+    if (std::chrono::steady_clock::now() < disk.slow_until) {
+        return {};
+    }
+    const bool first = !disk.open;
+    if (first) {
+        disk.open = std::make_shared<Batch>();
+    }
+    disk.open->entries.push_back(&entry);
+    disk.crowd = std::max(disk.crowd, disk.publishing + disk.open->entries.size());
+    if (disk.publishing == 0 && disk.has_enough()) {
+        disk.changed.notify_one();
+    }
+    return {disk.open, first};
+}
+
+void Publisher::lead(std::uint64_t id, const Batch& batch) {
+    constexpr Duration longest_wait{5};
+    constexpr Duration slow{500};
+    const SteadyTime latest = std::chrono::steady_clock::now() + longest_wait;
+    const Lock lock(mutex_);
+    Disk& disk = disks_[id];
+    while (disk.publishing > 0) {
+        disk.changed.wait(mutex_);
+    }
+    while (!disk.has_enough() && disk.changed.wait_until(mutex_, latest)) {
+    }
+    disk.open.reset();
+    disk.publishing = batch.entries.size();
+    disk.crowd /= disk.publishing == 1 ? 2 : 1;
     const SteadyTime start = std::chrono::steady_clock::now();
     {
         const Unlock unlock(mutex_);
-        if (batch.size() >= worth_sharing) {
-            publish_together(batch);
-        } else {
-            for (Entry* entry : batch) {
-                entry->version = entry->draft.publish(entry->write);
-            }
-        }
+        publish_all(batch.entries);
     }
     if (const SteadyTime end = std::chrono::steady_clock::now(); end - start > slow) {
-        disk.slow_until = end + 4 * (end - start);
+        disk.slow_until = end + (4 * (end - start));
     }
-    disk.busy = false;
-    for (Entry* entry : batch) {
-        entry->done = true;
-        entry->turn.notify_one();
-    }
-    if (!disk.waiting.empty()) {
-        disk.waiting.front()->turn.notify_one();
-    }
+    disk.publishing = 0;
+    disk.changed.notify_one();
 }
 
 Result<std::string> Publisher::publish(const Draft& draft, const Write& write) {
-    if (const auto id = syncable_disk(draft.file())) {
-        Entry entry{draft, write};
-        const Lock lock(mutex_);
-        if (Disk& disk = disks_[*id]; std::chrono::steady_clock::now() >= disk.slow_until) {
-            disk.waiting.push_back(&entry);
-            while (!entry.done && disk.busy) {
-                entry.turn.wait(mutex_);
-            }
-            if (!entry.done) {
-                lead(disk);
-            }
-            return std::move(entry.version);
-        }
+    Entry entry{draft, write};
+    const auto id = syncable_disk(draft.file());
+    const auto [batch, first] = id ? join(*id, entry) : decltype(join(0, entry)){};
+    if (!batch) {
+        return draft.publish(write);
     }
-    return draft.publish(write);
+    if (first) {
+        lead(*id, *batch);
+        batch->published.set_value();
+    }
+    batch->done.wait();
+    return std::move(entry.version);
 }
 
 }  // namespace holdfast::objects

@@ -13,6 +13,7 @@
 #include "core/try.hpp"
 #include "objects/bytes.hpp"
 #include "objects/file/publisher.hpp"
+#include "objects/file/stamp.hpp"
 #include "objects/file/walk.hpp"
 #include "objects/stores.hpp"
 
@@ -68,6 +69,7 @@ public:
         Page page;
         while (auto object = HOLDFAST_TRY(walk.next_after(after))) {
             after = object->key;
+            read_file_stamp(root_ + after, *object);
             page.objects.push_back(*std::move(object));
             if (page.objects.size() >= request.limit) {
                 page.next = after;
@@ -96,7 +98,9 @@ public:
         if (S_ISDIR(status.st_mode) && !place.name.empty()) {
             return std::nullopt;
         }
-        return file_object(key, status);
+        Object object = file_object(key, status);
+        read_file_stamp(root_ + key, object);
+        return object;
     }
 
     Result<Reading> read(const Object& object, std::uint64_t offset, std::span<char> buffer,
@@ -104,7 +108,9 @@ public:
         const FileDescriptor file = HOLDFAST_TRY(open_to_read(object.key));
         HOLDFAST_TRY(status_if_still(file, object.version));
         const std::uint64_t sum = HOLDFAST_TRY(read_range(file.get(), offset, buffer, control));
-        return Reading{sum, file_object(object.key, HOLDFAST_TRY(status_if_still(file, object.version)))};
+        Object found = file_object(object.key, HOLDFAST_TRY(status_if_still(file, object.version)));
+        found.stamp = object.stamp;
+        return Reading{sum, std::move(found)};
     }
 
     Result<Upload> begin(const Write& write, std::uint64_t chunk_bytes, const Control& /*control*/) override {
@@ -156,7 +162,7 @@ public:
         return {};
     }
 
-    Result<> abort_orphans(const Write& write, WallTime /*begun*/, const Upload& keep,
+    Result<> abort_orphans(const Write& write, std::span<const WallTime> /*begun*/, const Upload& keep,
                            const Control& /*control*/) override {
         auto found = Place::find(root_, write.key);
         if (has_vanished(found)) {
@@ -202,7 +208,7 @@ private:
         }
         const Draft draft = HOLDFAST_TRY(Draft::for_put(place));
         auto version = draft.write(0, payload, control).and_then([&] {
-            draft.set_time(write.attributes.mtime);
+            draft.label(write);
             return publisher_.publish(draft, write);
         });
         if (!version) {
@@ -218,7 +224,7 @@ private:
         if (::lseek(draft.file(), 0, SEEK_END) != static_cast<off_t>(write.size)) {
             return fail(to_error(Fault::chunks_gone, "the unfinished file does not have the object's size"));
         }
-        draft.set_time(write.attributes.mtime);
+        draft.label(write);
         return Written{HOLDFAST_TRY(draft.publish(write)), crc64, Proof::synced};
     }
 
@@ -238,10 +244,14 @@ private:
     }
 
     Result<FileDescriptor> open_to_read(const std::string& key) const {
-        const Place place = HOLDFAST_TRY(Place::find(root_, key));
         // It must not wait, should a pipe have taken the file's place.
-        FileDescriptor file(::openat(place.folder.get(), place.name.c_str(),
-                                     O_RDONLY | O_NONBLOCK | O_CLOEXEC | (key == named_ ? 0 : O_NOFOLLOW)));
+        constexpr int flags = O_RDONLY | O_NONBLOCK | O_CLOEXEC;
+        if (FileDescriptor file = open_plain_path(root_ + key, flags)) {
+            return file;
+        }
+        const Place place = HOLDFAST_TRY(Place::find(root_, key));
+        FileDescriptor file(
+            ::openat(place.folder.get(), place.name.c_str(), flags | (key == named_ ? 0 : O_NOFOLLOW)));
         if (!file) {
             return fail(errno == ENOENT || errno == ELOOP ? to_error(Fault::vanished, "there is no such file")
                                                           : file_error("cannot open the file", errno));

@@ -41,9 +41,13 @@ struct MinioToken {
 
 }  // namespace
 
-std::string key_in(pugi::xml_node entry) {
+bool encodes_keys(const Document& listing) {
+    return std::string_view(listing.root().child_value("EncodingType")) == "url";
+}
+
+std::string key_in(pugi::xml_node entry, bool encoded) {
     std::string key = entry.child_value("Key");
-    if (std::string_view(entry.parent().child_value("EncodingType")) != "url") {
+    if (!encoded) {
         return key;
     }
     std::ranges::replace(key, '+', ' ');
@@ -57,6 +61,7 @@ Result<Page> S3Store::list_page(const std::string& from, std::uint32_t limit, co
                        .headers = {{"x-amz-optional-object-attributes", "RestoreStatus"}}},
                       control));
     const Document listing = HOLDFAST_TRY(Document::parse(reply.response.body, "ListBucketResult"));
+    const bool encoded = encodes_keys(listing);
     Page page;
     for (const pugi::xml_node entry : listing.root().children("Contents")) {
         const auto size = parse_number<std::uint64_t>(entry.child_value("Size"));
@@ -64,7 +69,7 @@ Result<Page> S3Store::list_page(const std::string& from, std::uint32_t limit, co
         if (!size || !entry.child("Key")) {
             return fail(to_error(Fault::transient, "the listing has an entry without a key or size"));
         }
-        page.objects.push_back({.key = key_in(entry),
+        page.objects.push_back({.key = key_in(entry, encoded),
                                 .size = *size,
                                 .version = version,
                                 .written = parse_time(entry.child_value("LastModified")).value_or(FileTime{}),

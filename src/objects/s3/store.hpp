@@ -10,8 +10,9 @@ inline constexpr const char* s3_crc64_header = "x-amz-checksum-crc64nvme";
 /// The ETag if it looks like an MD5, or else nothing.
 [[nodiscard]] std::string md5_in_etag(const std::string& etag);
 [[nodiscard]] bool is_archive_class(std::string_view storage_class);
-/// A key as a listing spells it.
-[[nodiscard]] std::string key_in(pugi::xml_node entry);
+/// Whether a listing's keys are percent-encoded. Finding out takes as long as going through its entries.
+[[nodiscard]] bool encodes_keys(const Document& listing);
+[[nodiscard]] std::string key_in(pugi::xml_node entry, bool encoded);
 
 class S3Store final : public CloudStore {
 public:
@@ -35,7 +36,7 @@ public:
                                                std::span<const Chunk> recorded,
                                                const Control& control) override;
     Result<> abort(const std::string& key, const Upload& upload, const Control& control) override;
-    Result<> abort_orphans(const Write& write, WallTime begun, const Upload& keep,
+    Result<> abort_orphans(const Write& write, std::span<const WallTime> begun, const Upload& keep,
                            const Control& control) override;
 
 private:

@@ -1,7 +1,10 @@
 // S3's multipart uploads.
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
+#include <holdfast/core/log.hpp>
 #include <holdfast/objects/crc64.hpp>
 
 #include "core/text.hpp"
@@ -142,8 +145,8 @@ Result<Written> S3Store::commit_once(const Write& write, const Upload& upload, s
     if (!with_crc64) {
         return Written{std::move(version), crc64, Proof::chunk_md5};
     }
-    const std::string_view confirmed =
-        result->root().child("ChecksumCRC64NVME").text().as_string(reply.header(s3_crc64_header).begin());
+    const pugi::xml_node in_body = result->root().child("ChecksumCRC64NVME");
+    const std::string_view confirmed = in_body.text() ? in_body.child_value() : reply.header(s3_crc64_header);
     if (!confirmed.empty() && confirmed != sum) {
         return fail(to_error(Fault::permanent, "the server made an object with another checksum"));
     }
@@ -166,7 +169,7 @@ Result<> S3Store::abort(const std::string& key, const Upload& upload, const Cont
     return fail(to_error(Fault::transient, "the upload still has parts after it was aborted"));
 }
 
-Result<> S3Store::abort_orphans(const Write& write, WallTime begun, const Upload& keep,
+Result<> S3Store::abort_orphans(const Write& write, std::span<const WallTime> begun, const Upload& keep,
                                 const Control& control) {
     // The uploads to this very key come first, so one page is enough.
     const std::string key = service_.root().prefix + write.key;
@@ -174,13 +177,17 @@ Result<> S3Store::abort_orphans(const Write& write, WallTime begun, const Upload
         {.query = fmt::format("encoding-type=url&prefix={}&uploads=", encode_component(key))}, control));
     const Document listing = HOLDFAST_TRY(Document::parse(reply.response.body, "ListMultipartUploadsResult"));
     // A second is allowed for a server that cuts its times short.
-    const WallTime earliest =
-        begun + service_.clock_offset_of(reply).value_or(Duration{}) - std::chrono::seconds{1};
+    const Duration offset = service_.clock_offset_of(reply).value_or(Duration{}) - std::chrono::seconds{1};
+    const bool encoded = encodes_keys(listing);
+    std::vector<Upload> suspects;
     for (const pugi::xml_node entry : listing.root().children("Upload")) {
         const Upload upload{std::string(md5_upload) + entry.child_value("UploadId")};
         const auto initiated = parse_time(entry.child_value("Initiated"));
-        if (key_in(entry) != key || upload_query(upload) == upload_query(keep) || !initiated ||
-            *initiated < earliest || *initiated > earliest + std::chrono::minutes{1}) {
+        const auto could_be_from = [&](WallTime call) {
+            return initiated >= call + offset && initiated <= call + offset + std::chrono::minutes{1};
+        };
+        if (key_in(entry, encoded) != key || upload_query(upload) == upload_query(keep) ||
+            std::ranges::none_of(begun, could_be_from)) {
             continue;
         }
         auto listed = list_parts(write.key, upload, "max-parts=1", control);
@@ -193,8 +200,16 @@ Result<> S3Store::abort_orphans(const Write& write, WallTime begun, const Upload
         const bool foreign = algorithm && !keep.id.starts_with(md5_upload) &&
                              std::string_view(algorithm.child_value()) != "CRC64NVME";
         if (!foreign && !parts.root().child("Part")) {
-            HOLDFAST_TRY(abort(write.key, upload, control));
+            suspects.push_back(upload);
         }
+    }
+    if (suspects.size() > begun.size()) {
+        log(LogLevel::warning, "an empty upload is left open, as it cannot be told from another program's",
+            {{"key", key}});
+        return {};
+    }
+    for (const Upload& orphan : suspects) {
+        HOLDFAST_TRY(abort(write.key, orphan, control));
     }
     return {};
 }
