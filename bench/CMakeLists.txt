@@ -28,8 +28,8 @@ holdfast_measurement(bench policy.cpp holdfast::policy)
 
 holdfast_measurement(bench checksum.cpp holdfast::objects)
 
-holdfast_measurement(bench copy.cpp holdfast_object_servers)
-target_sources(bench-copy PRIVATE copy_sites.cpp)
+holdfast_measurement(bench copy.cpp holdfast_object_servers holdfast_delay_line Boost::headers)
+target_sources(bench-copy PRIVATE copy/sites.cpp copy/tools.cpp)
 add_dependencies(bench-copy holdfast_program)
 
 holdfast_measurement(drill drills/copy.cpp holdfast_object_servers holdfast_engine_support pugixml::pugixml)

@@ -1,192 +1,203 @@
-// `holdfast copy` beside rclone and s5cmd, among a disk, MinIO and Azurite. These variables choose a part:
+// `holdfast copy` and `verify` beside rclone, s5cmd and cp, among a disk, MinIO and Azurite. These variables
+// choose a part:
 //
-//   COPY_ROUTES   such as "s3-az,disk-s3"; by default all nine
-//   COPY_SHAPES   "large" is one 2 GiB object, and "small" 5,000 of 16 KiB
-//   COPY_TOOLS    of "holdfast,rclone,tuned,s5cmd"
-//   COPY_PERCENT  of that size and that count
+//   COPY_SHAPES   names from the table below
+//   COPY_ROUTES   such as "s3-az,disk-s3", in place of each shape's own
+//   COPY_TOOLS    of "holdfast,rclone,tuned,s5cmd,cp"
+//   COPY_PERCENT  of each count, or of the size of a single object
 //   COPY_WRAP     words to put before holdfast's command, such as a profiler's
 
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <iostream>
+#include <random>
 #include <set>
-#include <sstream>
 
+#include <boost/algorithm/hex.hpp>
 #include <fmt/core.h>
 
-#include "bench/copy_sites.hpp"
+#include <holdfast/objects/crc64.hpp>
+
+#include "bench/copy/tools.hpp"
 #include "bench/support/report.hpp"
-#include "core/file.hpp"
 #include "core/text.hpp"
 
 namespace holdfast::bench {
 namespace {
 
-using Words = std::vector<std::string>;
+constexpr std::size_t kibibyte = 1024;
+constexpr std::size_t mebibyte = 1024 * kibibyte;
+constexpr std::string_view all_routes = "disk-disk,disk-s3,s3-disk,s3-s3,s3-az,disk-az,az-disk,az-s3,az-az";
 
-struct Cost {
-    double wall = 0;
-    double cpu = 0;
-    double peak_mib = 0;
-    double server_cpu = 0;
+struct Shape {
+    enum class Kind {
+        plain,
+        far,      ///< The servers are behind a round trip.
+        mixed,    ///< Sizes up to `bytes`, in deep folders.
+        azurite,  ///< It also shows what Azurite can take at best.
+        growth,   ///< Holdfast alone, on these files and on ten times as many.
+    };
+
+    std::string_view name;
+    Kind kind;
+    std::size_t files;
+    std::size_t bytes;
+    std::string_view routes;
+    /// Those on which the copy is then run again, and verified.
+    std::string_view revisited{};
 };
 
-Words words_of(std::string_view text, char separator) {
-    Words words;
-    for (const std::string_view word : split(text, separator)) {
-        if (!word.empty()) {
-            words.emplace_back(word);
-        }
-    }
-    return words;
+constexpr std::string_view not_to_azure = "disk-disk,disk-s3,s3-disk,s3-s3,az-disk,az-s3";
+constexpr std::string_view to_azure = "disk-az,s3-az,az-az";
+
+// Azurite is so slow to write to that it gets less.
+constexpr auto shapes = std::to_array<Shape>({
+    {"large", Shape::Kind::plain, 1, 2048 * mebibyte, not_to_azure, "disk-s3"},
+    {"large-to-azure", Shape::Kind::azurite, 1, 256 * mebibyte, to_azure},
+    {"small", Shape::Kind::plain, 5000, 16 * kibibyte, not_to_azure, "disk-disk,disk-s3,s3-disk"},
+    {"small-to-azure", Shape::Kind::plain, 2000, 16 * kibibyte, to_azure, "s3-az"},
+    {"mixed", Shape::Kind::mixed, 2000, 32 * mebibyte, "disk-disk,disk-s3,s3-disk"},
+    {"far-small", Shape::Kind::far, 400, 16 * kibibyte, "disk-s3,s3-disk"},
+    {"far-large", Shape::Kind::far, 1, 512 * mebibyte, "disk-s3,s3-disk"},
+    {"growth-s3", Shape::Kind::growth, 1000, kibibyte, "disk-s3"},
+    {"growth-disk", Shape::Kind::growth, 5000, kibibyte, "disk-disk"},
+});
+
+bool is_among(std::string_view word, std::string_view list) {
+    return std::ranges::count(split(list, ','), word) > 0;
 }
 
-Words chosen(const char* variable, std::string_view all) {
-    const Words known = words_of(all, ',');
-    Words words = words_of(environment_variable(variable).value_or(std::string(all)), ',');
+Words chosen(const char* variable, std::string_view all, std::string_view usual) {
+    Words words = words_of(environment_variable(variable).value_or(std::string(usual)), ',');
     for (const std::string& word : words) {
-        if (std::ranges::find(known, word) == known.end()) {
+        if (!is_among(word, all)) {
             throw std::runtime_error(fmt::format("{} has '{}', which is none of {}", variable, word, all));
         }
     }
     return words;
 }
 
-void sync_folder(const char* folder) {
-    ::syncfs(FileDescriptor(::open(folder, O_RDONLY | O_CLOEXEC)).get());
+Layout even_layout(std::size_t files, std::size_t bytes) {
+    Layout layout;
+    for (std::size_t number = 0; number < files; ++number) {
+        layout[fmt::format("{:02}/{:05}.bin", number / 100, number)] = bytes;
+    }
+    return layout;
 }
 
-/// `bench-copy FOLDER COMMAND…` runs a command, syncs the folder's disk unless it is "", and prints the cost.
-/// It is a process of its own because a child's peak memory starts at its parent's.
-int run_measured(char** arguments) {
-    const auto cpu_of = [](int who) {
-        rusage usage{};
-        ::getrusage(who, &usage);
-        return static_cast<double>(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
-               (static_cast<double>(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6);
-    };
-    const double cpu_before = cpu_of(RUSAGE_SELF);
-    int status = 1;
-    rusage usage{};
-    const double wall = seconds_for([&] {
-        pid_t child = 0;
-        if (::posix_spawnp(&child, arguments[1], nullptr, nullptr, arguments + 1, environ) == 0) {
-            ::wait4(child, &status, 0, &usage);
+/// As in a home folder: most files have a few KiB, most bytes are in a few files, and folders go eight deep.
+Layout mixed_layout(std::size_t files, std::size_t most_bytes) {
+    std::mt19937_64 random(files);
+    std::lognormal_distribution<double> size(std::log(8.0 * kibibyte), 2.7);
+    Layout layout;
+    std::string folder;
+    for (std::size_t number = 0; number < files; ++number) {
+        if (random() % 5 == 0) {
+            folder.clear();
+            for (std::uint64_t depth = 1 + (random() % 8); depth > 0; --depth) {
+                folder += fmt::format("folder {}/", random() % 3);
+            }
         }
-        if (*arguments[0] != '\0') {
-            sync_folder(arguments[0]);
-        }
-    });
-    std::cout << fmt::format("\n{} {} {}", wall, cpu_of(RUSAGE_CHILDREN) + cpu_of(RUSAGE_SELF) - cpu_before,
-                             static_cast<double>(usage.ru_maxrss) / 1024);
-    return status == 0 ? 0 : 1;
+        layout[fmt::format("{}{}.bin", folder, number)] =
+            std::min(static_cast<std::size_t>(size(random)), most_bytes);
+    }
+    return layout;
+}
+
+void print_cost(std::string_view who, const Cost& cost) {
+    std::cout << fmt::format("    {:<14} {:6.2f} s {:6.2f} CPU s {:5.0f} MiB   emulators {:5.2f} CPU s\n",
+                             who, cost.wall, cost.cpu, cost.peak_mib, cost.server_cpu)
+              << std::flush;
 }
 
 class CopyBench {
 public:
-    explicit CopyBench(Report& report) : report_(report) {}
+    CopyBench(Report& report, std::size_t percent) : report_(report), percent_(percent) {}
 
-    void run_shape(const std::string& shape, std::size_t percent) {
-        const std::size_t files = shape == "large" ? 1 : 50 * percent;
-        const std::size_t bytes = shape == "large" ? (std::size_t{2} << 30) * percent / 100 : 16 << 10;
-        const Site original = sites_.generate(shape, files, bytes);
-        std::set<std::string> seeded{"disk"};
-        for (const std::string& route :
-             chosen("COPY_ROUTES", "disk-disk,disk-s3,s3-disk,s3-s3,s3-az,disk-az,az-disk,az-s3,az-az")) {
+    void run(const Shape& shape) {
+        const std::size_t files = shape.files == 1 ? 1 : shape.files * percent_ / 100;
+        const std::size_t bytes = shape.files == 1 ? shape.bytes * percent_ / 100 : shape.bytes;
+        const bool mixed = shape.kind == Shape::Kind::mixed;
+        const Site original = sites_.generate(std::string(shape.name),
+                                              mixed ? mixed_layout(files, bytes) : even_layout(files, bytes));
+        for (const std::string& route : chosen("COPY_ROUTES", all_routes, shape.routes)) {
             const Words kinds = words_of(route, '-');
-            const Site source{kinds[0], shape};
-            if (seeded.insert(source.kind).second) {
-                // By rclone, so that it finds the checksums that it verifies by.
-                sites_.make(source);
-                measure_one("rclone", original, source);
+            std::cout << fmt::format("\n  {}: {} × {}{}, {} to {}\n", shape.name, files,
+                                     mixed ? "up to " : "", format_size(bytes), kinds[0], kinds[1]);
+            if (shape.kind == Shape::Kind::growth) {
+                const Site grown =
+                    sites_.generate(original.name + "-" + route, even_layout(10 * files, bytes));
+                compare_growth({original, grown}, kinds);
+            } else {
+                compare_tools(shape, original, kinds, is_among(route, shape.revisited));
             }
-            std::cout << fmt::format("\n  {} × {}, {} to {}\n", files, format_size(bytes), kinds[0],
-                                     kinds[1]);
-            judge(run_route(original, source, kinds[1]));
+        }
+        if (shape.kind == Shape::Kind::azurite) {
+            time_bare_blocks(bytes / 2);
         }
     }
 
 private:
-    /// Empty if the tool cannot stream on that route.
-    Words command_of(const std::string& tool, const Site& from, const Site& to,
-                     const std::string& store) const {
-        const std::string programs = HOLDFAST_SOURCE_DIR "/build/programs/";
-        if (tool == "holdfast") {
-            Words words = words_of(environment_variable("COPY_WRAP").value_or(""), ' ');
-            words.insert(words.end(), {HOLDFAST_BINARY_DIR + std::string("/bin/holdfast"), "copy", "--store",
-                                       store, sites_.url_of(from), sites_.url_of(to)});
-            return words;
+    using Costs = std::map<std::string, Cost>;
+
+    /// It is filled by rclone, so that that finds the checksums that it verifies by.
+    Site source_for(const Site& original, const std::string& kind) {
+        Site source{kind, original.name};
+        if (kind != "disk" && seeded_.insert(sites_.url_of(source)).second) {
+            sites_.make(source);
+            std::ignore = Errand{"rclone", original, source}.measure(sites_);
         }
-        if (tool == "s5cmd") {
-            const bool able = std::set{from.kind, to.kind} == std::set<std::string>{"disk", "s3"};
-            return able ? Words{programs + tool,           "--log",          "error", "cp",
-                                sites_.url_of(from) + "*", sites_.url_of(to)}
-                        : Words{};
-        }
-        Words words{programs + "rclone", "copy", sites_.remote_of(from, "from"), sites_.remote_of(to, "to")};
-        if (from.kind == "az" && to.kind == "s3") {
-            // It would ask for Azure's tier as the class, which S3 refuses.
-            words.emplace_back("--s3-storage-class=STANDARD");
-        }
-        if (tool == "tuned") {
-            const Words tuning = words_of(
-                "--transfers=32 --checkers=32 --fast-list --no-check-dest --ignore-checksum "
-                "--use-server-modtime "
-                "--s3-disable-checksum --s3-no-head --s3-no-check-bucket --s3-use-unsigned-payload=true "
-                "--s3-chunk-size=16M --s3-upload-concurrency=8 --azureblob-disable-checksum "
-                "--azureblob-no-check-container --azureblob-chunk-size=16M --azureblob-upload-concurrency=8",
-                ' ');
-            words.insert(words.end(), tuning.begin(), tuning.end());
-        }
-        return words;
+        return source;
     }
 
-    Cost measure_one(const std::string& tool, const Site& from, const Site& to) const {
-        const testing::TempFolder state;
-        Words words = command_of(tool, from, to, state / "store.db");
-        words.insert(words.begin(), {std::filesystem::read_symlink("/proc/self/exe"),
-                                     to.kind == "disk" ? sites_.url_of(to) : ""});
-        sync_folder(state.path().c_str());
-        const double servers_before = sites_.server_cpu_seconds();
-        const testing::ProcessEnd end =
-            testing::Process(words, {.environment = sites_.environment()}).wait(std::chrono::minutes{15});
-        if (end.status != 0) {
-            throw std::runtime_error(fmt::format("{} failed: {}{}", tool, end.out, end.err));
-        }
-        Cost cost{.server_cpu = sites_.server_cpu_seconds() - servers_before};
-        std::istringstream(end.out.substr(end.out.rfind('\n'))) >> cost.wall >> cost.cpu >> cost.peak_mib;
-        return cost;
+    Site new_target(const std::string& kind) {
+        Site target{kind, fmt::format("copy-{}", ++copies_)};
+        sites_.make(target);
+        return target;
     }
 
-    std::map<std::string, Cost> run_route(const Site& original, const Site& source, const std::string& kind) {
-        std::map<std::string, Cost> costs;
-        for (const std::string& tool : chosen("COPY_TOOLS", "holdfast,rclone,tuned,s5cmd")) {
-            const Site target{kind, fmt::format("copy-{}", ++copies_)};
-            if (command_of(tool, source, target, "").empty()) {
+    void compare_tools(const Shape& shape, const Site& original, const Words& kinds, bool revisit) {
+        const Site source = source_for(original, kinds[0]);
+        Costs first;
+        Costs again;
+        Costs verifying;
+        for (const std::string& tool : tools_) {
+            Errand errand{tool, source, {kinds[1], ""}, Errand::Verb::copy, shape.kind == Shape::Kind::far};
+            if (!errand.is_possible()) {
                 continue;
             }
-            sites_.make(target);
-            const Cost cost = costs[tool] = measure_one(tool, source, target);
-            sites_.compare(original, target);
-            // For a while after many files were deleted, ext4 is slow to create others.
-            if (original.name == "large" || kind != "disk") {
-                sites_.remove(target);
+            errand.to = new_target(kinds[1]);
+            first[tool] = errand.measure(sites_);
+            if (revisit && (tool == "holdfast" || tool == "rclone")) {
+                again[tool] = errand.measure(sites_);
+                errand.verb = Errand::Verb::verify;
+                verifying[tool] = errand.measure(sites_);
             }
-            std::cout << fmt::format(
-                             "    {:<14} {:6.2f} s {:6.2f} CPU s {:5.0f} MiB   emulators {:5.2f} CPU s\n",
-                             tool == "tuned" ? "rclone, tuned" : tool, cost.wall, cost.cpu, cost.peak_mib,
-                             cost.server_cpu)
-                      << std::flush;
+            sites_.compare(original, errand.to, tool == "holdfast");
+            // For a while after many files were deleted, ext4 is slow to create others.
+            if (shape.files == 1 || kinds[1] != "disk") {
+                sites_.remove(errand.to);
+            }
         }
-        return costs;
+        judge(first);
+        // A second run over one object is only the program's start.
+        if (revisit && shape.files > 1) {
+            std::cout << "  … run again\n";
+            judge(again);
+        }
+        if (revisit) {
+            std::cout << "  … verified\n";
+            judge(verifying);
+        }
     }
 
-    void judge(const std::map<std::string, Cost>& costs) {
+    void judge(const Costs& costs) {
+        for (const std::string& tool : tools_) {
+            if (costs.contains(tool)) {
+                print_cost(tool == "tuned" ? "rclone, tuned" : tool, costs.at(tool));
+            }
+        }
         if (!costs.contains("holdfast") || !costs.contains("rclone")) {
             return;
         }
@@ -199,8 +210,56 @@ private:
         report_.at_most("  peak memory", ours.peak_mib, 128, "MiB");
     }
 
+    void compare_growth(const std::array<Site, 2>& originals, const Words& kinds) {
+        std::vector<Cost> costs;
+        for (const Site& original : originals) {
+            const Errand errand{"holdfast", source_for(original, kinds[0]), new_target(kinds[1])};
+            costs.push_back(errand.measure(sites_));
+            print_cost(costs.size() == 1 ? "holdfast" : "ten times", costs.back());
+            sites_.compare(original, errand.to, costs.size() == 1);
+        }
+        report_.at_most("  time for ten times the files, as a multiple", costs[1].wall / costs[0].wall, 12);
+        report_.at_most("  peak memory", costs[1].peak_mib, 128, "MiB");
+    }
+
+    /// The same block over and over, from memory, which costs its sender next to nothing.
+    void time_bare_blocks(std::size_t bytes) {
+        const std::string block(8 * mebibyte, 'x');
+        const std::size_t count = 1 + (bytes / block.size());
+        const Site site = new_target("az");
+        std::string md5;
+        boost::algorithm::unhex(objects::md5_hex(block), std::back_inserter(md5));
+        // Azurite computes a CRC-64, in JavaScript, for any block that comes without an MD5.
+        const std::vector<std::pair<std::string, http::Headers>> checks{
+            {"a CRC-64, as Holdfast does",
+             {{"x-ms-content-crc64", objects::crc64_to_azure(objects::crc64(block))}}},
+            {"no checksum", {}},
+            {"an MD5, as rclone does", {{"Content-MD5", to_base64(md5)}}}};
+        for (const auto& check : checks) {
+            std::cout << fmt::format("\n  bare blocks to Azurite, with {}\n", check.first);
+            const double cpu_before = sites_.server_cpu_seconds();
+            const double wall = seconds_for([&] {
+                for (std::size_t index = 0; index < count; ++index) {
+                    const auto path = fmt::format("/{}/blob?comp=block&blockid={:08}", site.name, index);
+                    if (!sites_.server("az").request("PUT", path, check.second, block).ok()) {
+                        throw std::runtime_error("Azurite refused a block");
+                    }
+                }
+            });
+            const double gibibytes = static_cast<double>(count * block.size()) / (1024 * mebibyte);
+            Report::note("  time for 1 GiB", wall / gibibytes, "s");
+            Report::note("  Azurite's CPU for 1 GiB", (sites_.server_cpu_seconds() - cpu_before) / gibibytes,
+                         "s");
+        }
+    }
+
+    static constexpr std::string_view all_tools = "holdfast,rclone,tuned,s5cmd,cp";
+
     Report& report_;
+    const std::size_t percent_;
+    const Words tools_ = chosen("COPY_TOOLS", all_tools, all_tools);
     Sites sites_;
+    std::set<std::string> seeded_;
     int copies_ = 0;
 };
 
@@ -218,9 +277,13 @@ int main(int count, char** arguments) {
         if (percent.value_or(0) == 0) {
             throw std::runtime_error("COPY_PERCENT is a whole number from 1 up");
         }
-        CopyBench bench(report);
-        for (const std::string& shape : chosen("COPY_SHAPES", "large,small")) {
-            bench.run_shape(shape, *percent);
+        std::string names;
+        for (const Shape& shape : shapes) {
+            names.append(names.empty() ? "" : ",").append(shape.name);
+        }
+        CopyBench bench(report, *percent);
+        for (const std::string& name : chosen("COPY_SHAPES", names, names)) {
+            bench.run(*std::ranges::find(shapes, name, &Shape::name));
         }
     });
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "support/delay_line.hpp"
 #include "support/object_servers.hpp"
 
 namespace holdfast::bench {
@@ -11,11 +12,16 @@ struct Site {
     std::string name;
 };
 
+/// Sizes by key.
+using Layout = std::map<std::string, std::size_t>;
+
 /// The disk and the two emulators, each of which starts when it is first needed.
 class Sites {
 public:
+    static constexpr Duration round_trip{50};
+
     /// Fills a folder on disk with files of random bytes.
-    Site generate(const std::string& name, std::size_t files, std::size_t bytes_each) const;
+    Site generate(const std::string& name, const Layout& layout) const;
     void make(const Site& site);
     void remove(const Site& site);
 
@@ -23,16 +29,21 @@ public:
     [[nodiscard]] std::string url_of(const Site& site) const;
     /// As rclone does. The two sides are different remotes, so that it streams the bytes as the others do.
     [[nodiscard]] std::string remote_of(const Site& site, std::string_view side) const;
-    [[nodiscard]] testing::Environment environment() const;
+    /// With `far`, the servers are reached through a proxy that adds `round_trip`.
+    [[nodiscard]] testing::Environment environment(bool far = false) const;
+    [[nodiscard]] const testing::ObjectServer& server(const std::string& kind) const {
+        return *servers_.at(kind);
+    }
 
-    /// Throws unless `copy` has exactly the keys and bytes of the folder `original`.
-    void compare(const Site& original, const Site& copy) const;
+    /// Throws unless `copy` has exactly the keys and sizes of the folder `original`, and perhaps its bytes.
+    void compare(const Site& original, const Site& copy, bool with_bytes) const;
     /// What the emulators have used so far.
     [[nodiscard]] double server_cpu_seconds() const;
 
 private:
     testing::TempFolder folder_;
     std::map<std::string, std::unique_ptr<testing::ObjectServer>> servers_;
+    std::map<std::string, testing::DelayLine> delay_lines_;
 };
 
 }  // namespace holdfast::bench

@@ -1,4 +1,4 @@
-#include "bench/copy_sites.hpp"
+#include "bench/copy/sites.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -24,16 +24,15 @@ std::vector<objects::Object> all_objects(objects::ObjectStore& store) {
 
 }  // namespace
 
-Site Sites::generate(const std::string& name, std::size_t files, std::size_t bytes_each) const {
-    std::mt19937_64 random(files);
+Site Sites::generate(const std::string& name, const Layout& layout) const {
+    std::mt19937_64 random(layout.size());
     std::vector<std::uint64_t> words;
-    for (std::size_t number = 0; number < files; ++number) {
-        const std::filesystem::path path =
-            folder_ / fmt::format("{}/{:02}/{:05}.bin", name, number / 100, number);
+    for (const auto& [key, bytes] : layout) {
+        const std::filesystem::path path = folder_.path() / name / key;
         std::filesystem::create_directories(path.parent_path());
         std::ofstream file(path, std::ios::binary);
-        for (std::size_t done = 0; done < bytes_each; done += site_piece_bytes) {
-            const std::size_t size = std::min(site_piece_bytes, bytes_each - done);
+        for (std::size_t done = 0; done < bytes; done += site_piece_bytes) {
+            const std::size_t size = std::min(site_piece_bytes, bytes - done);
             words.resize((size / sizeof(std::uint64_t)) + 1);
             std::ranges::generate(words, std::ref(random));
             file.write(reinterpret_cast<const char*>(words.data()), static_cast<std::streamsize>(size));
@@ -56,6 +55,7 @@ void Sites::make(const Site& site) {
     } else if (!server) {
         server = std::make_unique<testing::AzuriteServer>();
     }
+    delay_lines_.try_emplace(site.kind, server->port(), round_trip);
     server->make_bucket(site.name);
 }
 
@@ -76,32 +76,34 @@ std::string Sites::remote_of(const Site& site, std::string_view side) const {
     return site.kind == "disk" ? url_of(site) : fmt::format("{}{}:{}", site.kind, side, site.name);
 }
 
-testing::Environment Sites::environment() const {
+testing::Environment Sites::environment(bool far) const {
     testing::Environment all{{"RCLONE_CONFIG", "/dev/null"}, {"AWS_EC2_METADATA_DISABLED", "true"}};
     for (const auto& [kind, server] : servers_) {
-        all.merge(server->environment());
+        const std::string url =
+            far ? fmt::format("http://127.0.0.1:{}", delay_lines_.at(kind).port()) : server->url();
+        all.merge(server->environment(url));
         for (const char* side : {"FROM", "TO"}) {
             if (kind == "s3") {
                 const std::string remote = fmt::format("RCLONE_CONFIG_S3{}_", side);
                 all.insert({{remote + "TYPE", "s3"},
                             {remote + "PROVIDER", "Minio"},
                             {remote + "ENV_AUTH", "true"},
-                            {remote + "ENDPOINT", server->url()},
-                            {"S3_ENDPOINT_URL", server->url()}});
+                            {remote + "ENDPOINT", url},
+                            {"S3_ENDPOINT_URL", url}});
             } else {
                 using testing::AzuriteServer;
                 const std::string remote = fmt::format("RCLONE_CONFIG_AZ{}_", side);
                 all.insert({{remote + "TYPE", "azureblob"},
                             {remote + "ACCOUNT", AzuriteServer::account},
                             {remote + "KEY", AzuriteServer::key},
-                            {remote + "ENDPOINT", server->url() + "/" + AzuriteServer::account}});
+                            {remote + "ENDPOINT", url + "/" + AzuriteServer::account}});
             }
         }
     }
     return all;
 }
 
-void Sites::compare(const Site& original, const Site& copy) const {
+void Sites::compare(const Site& original, const Site& copy, bool with_bytes) const {
     const objects::LocationOptions options{.access = {.environment = environment()}};
     const auto left = objects::open_location(url_of(original), options).value().store;
     const auto right = objects::open_location(url_of(copy), options).value().store;
@@ -112,7 +114,7 @@ void Sites::compare(const Site& original, const Site& copy) const {
         throw std::runtime_error(url_of(copy) + " has other keys or sizes than its source");
     }
     std::vector<std::pair<std::size_t, std::uint64_t>> pieces;
-    for (std::size_t index = 0; index < wanted.size(); ++index) {
+    for (std::size_t index = 0; with_bytes && index < wanted.size(); ++index) {
         for (std::uint64_t offset = 0; offset < wanted[index].size; offset += site_piece_bytes) {
             pieces.emplace_back(index, offset);
         }
