@@ -23,8 +23,8 @@ holdfast_measurement(bench run.cpp holdfast_contestants)
 holdfast_measurement(drill drills/kills.cpp holdfast_contestants)
 holdfast_measurement(drill drills/redis.cpp holdfast_contestants)
 
-find_package(benchmark REQUIRED)
-holdfast_measurement(bench policy.cpp holdfast::policy)
+holdfast_measurement(bench policy.cpp holdfast::policy Boost::headers)
+target_sources(bench-policy PRIVATE policy/cockatiel.cpp)
 
 holdfast_measurement(bench checksum.cpp holdfast::objects)
 

@@ -1,4 +1,4 @@
-// What a successful call costs under retry, breaker, rate limit and bulkhead, with metrics on, and how the
+// What a call costs under retry, breaker, rate limit and bulkhead, with metrics on, and how the
 // policies behave in a simulated outage and overload.
 
 #include <algorithm>
@@ -10,9 +10,9 @@
 
 #include <holdfast/policy/pipeline.hpp>
 
+#include "bench/policy/cockatiel.hpp"
 #include "bench/support/report.hpp"
 #include "policy/simulations.hpp"
-#include "support/process.hpp"
 
 namespace {
 
@@ -106,15 +106,6 @@ Cost cost_of(const policy::BreakerOptions& breaker, int threads, double burst = 
     return {median(times), median(ratios), allocated};
 }
 
-double cockatiel_nanoseconds() {
-    const auto end = testing::run_process(
-        {"node", HOLDFAST_SOURCE_DIR "/bench/peers/cockatiel.mjs", HOLDFAST_SOURCE_DIR "/build/node"});
-    if (end.status != 0) {
-        throw std::runtime_error("cockatiel failed: " + end.err);
-    }
-    return std::stod(end.out);
-}
-
 void measure_policies(Report& report) {
     const policy::BreakerOptions counted{.slow_call = std::chrono::seconds{1}};
     const Cost alone = cost_of(counted, 1);
@@ -134,7 +125,7 @@ void measure_policies(Report& report) {
     const Cost singly = cost_of(counted, 1, 1000);
     Report::note("a call that draws its token singly, one thread", singly.nanoseconds, "ns");
     report.at_most("  in clock reads", singly.clock_reads, one_thread_target);
-    Report::note("cockatiel, which has no rate limit or metrics", cockatiel_nanoseconds(), "ns");
+    compare_with_cockatiel(report);
 
     report.at_most("load on a dead dependency under three layers", testing::load_in_outage(1.0, 1), 1.2, "×");
     report.at_most("  when half of its calls fail", testing::load_in_outage(0.5, 1), 1.2, "×");
