@@ -67,8 +67,9 @@ public:
             // There is no ceiling to start from. A rate that was seen only for a moment says too little.
             limit_ = std::max(in_use_, rule_.of == Adaptation::Of::rate ? 2 * rule_.increase : 1);
         }
+        // While nothing completes, the service is down, and the limit says nothing about its quota.
+        memo_.stormy = memo_.in_storm ? memo_.stormy : limit_;
         memo_.in_storm = true;
-        memo_.stormy = limit_;
         memo_.clean = memo_.clean < limit_ ? memo_.clean : 0;
         step(started, true);
     }

@@ -82,5 +82,14 @@ TEST(TenantPace, RememberingReturnsToJustBelowTheStormAndPassesItSlowly) {
     EXPECT_EQ(tenant.run(10min), 0U);
 }
 
+TEST(TenantPace, RememberingTakesNoOutageForAQuota) {
+    PacedTenant tenant({.rate = {.max = 500}, .adaptive = {.remember = true}});
+    for (int second = 0; second < 600; ++second) {
+        tenant.throttle();
+    }
+    ASSERT_EQ(tenant.throttle(), 1U);
+    EXPECT_GT(tenant.run(1min), 400U);
+}
+
 }  // namespace
 }  // namespace holdfast::testing
