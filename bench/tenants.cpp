@@ -126,6 +126,7 @@ void hidden_quota(Report& report, const std::string& kind) {
                 fmt::format("{}, simulated, {}/s, {}", kind, quota, remember ? "remember" : "defaults");
             report.at_least(what + ": share of the quota", outcome.share_of_quota, remember ? 85 : 50, "%");
             report.at_most(what + ": throttled", outcome.throttled, 2, "%");
+            Report::note("  once the limit had come down to the quota", outcome.throttled_once_down, "%");
         }
     }
 }

@@ -1,6 +1,7 @@
 #include "bench/support/hidden_quota.hpp"
 
 #include <map>
+#include <optional>
 #include <random>
 #include <stdexcept>
 
@@ -33,6 +34,11 @@ public:
                 .holdup = detail::Holdup{.wait = retry_after}};
     }
 
+    [[nodiscard]] double percent_throttled_since(const QuotaService& earlier) const {
+        const double since = throttled - earlier.throttled;
+        return 100 * since / (since + served - earlier.served);
+    }
+
     double served = 0;
     double throttled = 0;
     int storms = 0;
@@ -61,6 +67,7 @@ QuotaOutcome simulate_hidden_quota(const std::string& url, const Tier& tier, dou
     std::mt19937_64 random(seed);
     std::multimap<WallTime, detail::JobWrite> in_flight;
     std::vector<detail::PaceWrite> paces;
+    std::optional<QuotaService> once_down;
     for (double added = 0; service.storms <= 10;) {
         const WallTime now = clock.wall();
         if (now - began > 6h) {
@@ -76,6 +83,9 @@ QuotaOutcome simulate_hidden_quota(const std::string& url, const Tier& tier, dou
         const detail::ExchangeReply reply = session->exchange(request).value();
         for (const detail::PaceReport& report : reply.reports) {
             if (auto pace = detail::review_pace(report)) {
+                if (!once_down && pace->pace.limit > 0 && pace->pace.limit <= quota) {
+                    once_down = service;
+                }
                 paces.push_back(*std::move(pace));
             }
         }
@@ -90,7 +100,8 @@ QuotaOutcome simulate_hidden_quota(const std::string& url, const Tier& tier, dou
     }
     const Duration time = clock.wall() - began;
     return {.share_of_quota = 100 * service.served / (quota * Seconds(time).count()),
-            .throttled = 100 * service.throttled / (service.served + service.throttled)};
+            .throttled = service.percent_throttled_since(QuotaService(quota, began)),
+            .throttled_once_down = service.percent_throttled_since(once_down.value())};
 }
 
 }  // namespace holdfast::bench

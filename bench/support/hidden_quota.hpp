@@ -11,9 +11,11 @@
 namespace holdfast::bench {
 
 struct QuotaOutcome {
-    /// Both in percent.
+    /// All in percent.
     double share_of_quota = 0;
     double throttled = 0;
+    /// From when the limit first came down to the quota.
+    double throttled_once_down = 0;
 };
 
 /// Runs until the eleventh storm begins, so that ten have come and gone. The service has a token bucket that
