@@ -35,8 +35,9 @@ for (const { alert, annotations } of alerts) {
 
 const pod = load('kubernetes/base/worker.yaml').spec.template.spec;
 const [worker] = pod.containers;
+const [dashboard] = yaml.loadAll(read('deploy/kubernetes/base/dashboard.yaml'))[0].spec.template.spec.containers;
 const { services } = load('compose.yaml');
-for (const [command, ...words] of [worker.args, services.worker.command, services.dashboard.command]) {
+for (const [command, ...words] of [worker.args, dashboard.args, services.worker.command, services.dashboard.command]) {
   const help = execFileSync(process.argv[2], [command, '--help'], { encoding: 'utf8' });
   for (const [option] of words.join(' ').matchAll(/--[a-z-]+/g)) {
     assert(help.includes(`${option} `), `${command} has no option ${option}`);

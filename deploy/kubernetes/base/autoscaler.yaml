@@ -6,7 +6,7 @@ metadata:
 spec:
   scaleTargetRef:
     name: mail-worker
-  # The workers export the backlog, so some must always run.
+  # The workers export the backlog too, so scaling does not depend on the dashboard.
   minReplicaCount: 2
   maxReplicaCount: 20
   triggers:

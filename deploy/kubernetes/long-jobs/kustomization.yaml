@@ -5,6 +5,7 @@ resources:
 patches:
   - target:
       kind: Deployment
+      name: mail-worker
     patch: |
       - op: replace
         path: /spec/template/spec/terminationGracePeriodSeconds
