@@ -17,7 +17,8 @@ std::string random_id() {
 
 double random_fraction() {
     static thread_local std::minstd_rand generator(random_bits());
-    return std::uniform_real_distribution<double>()(generator);
+    // The standard distribution takes a logarithm each time, to fill bits that jitter does not need.
+    return static_cast<double>(generator() - std::minstd_rand::min()) / std::minstd_rand::max();
 }
 
 }  // namespace holdfast
