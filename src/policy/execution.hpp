@@ -24,7 +24,7 @@ private:
 };
 
 /// The decisions that span the attempts of one call. It never waits: blocking and coroutine drivers do.
-/// Hedges may use the const members and `may_hedge`, `next_number` and `note` at the same time.
+/// Hedges may use the const members and `buy_hedge` and `note` at the same time.
 class Execution {
 public:
     Execution(const Policies& policies, const Call& call, SteadyTime now)

@@ -67,8 +67,7 @@ public:
     static constexpr std::size_t max_series = 2000;
 
     /// Keeps a gauge's source registered. Once it is destroyed, the source is not called again, and a series
-    /// with no
-    /// source left is gone.
+    /// with no source left is gone.
     using Watch = std::shared_ptr<void>;
 
     Metrics();

@@ -18,9 +18,10 @@ namespace holdfast::kafka {
 /// | It returns | The record |
 /// |---|---|
 /// | success | is done |
-/// | `transient`, or throws | is tried again after the next of `retry_delays`; after the last, is a dead
-/// letter | | `throttled`, `refused` | waits in place for `retry_after`, using no attempt | | `permanent`,
-/// `rejected`, `cancelled` | is a dead letter | | `unknown_outcome` | is a dead letter, unless `idempotent` |
+/// | `transient`, or throws | comes again after the next of `retry_delays`, or else is a dead letter |
+/// | `throttled`, `refused` | waits in place for `retry_after`, using no attempt |
+/// | `permanent`, `rejected`, `cancelled` | is a dead letter |
+/// | `unknown_outcome` | is a dead letter, unless `idempotent` |
 /// | any error after `stop` | is left for the partition's next owner |
 using Handler = std::function<Result<>(const Record& record, const std::stop_token& stop)>;
 
