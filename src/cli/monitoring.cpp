@@ -1,11 +1,11 @@
 #include "cli/monitoring.hpp"
 
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <fmt/core.h>
 
 #include "cli/terminal.hpp"
+#include "core/host.hpp"
 #include "core/text.hpp"
 #include "core/try.hpp"
 
@@ -51,12 +51,10 @@ Result<ops::Monitor> Monitoring::start(ops::MonitorOptions options) const {
 }
 
 ops::Controls controls_of(const Client& client) {
-    utsname system{};
-    ::uname(&system);
     const std::string user =
         environment_variable("SUDO_USER")
             .value_or(environment_variable("USER").value_or(fmt::format("uid {}", ::getuid())));
-    return {client, fmt::format("{}@{}", user, static_cast<const char*>(system.nodename))};
+    return {client, fmt::format("{}@{}", user, host_name())};
 }
 
 void record_change(const Client& client, const std::string& change) {

@@ -6,41 +6,20 @@
 #include <thread>
 
 #include <fmt/format.h>
-#include <openssl/evp.h>
 
 #include "command/bytes_json.hpp"
 #include "command/command_template.hpp"
+#include "core/ascii.hpp"
 #include "core/text.hpp"
 #include "core/try.hpp"
 #include "core/wait.hpp"
+#include "http/digest.hpp"
 
 namespace holdfast::command {
 namespace {
 
 /// Linux takes no longer argument.
 constexpr std::size_t max_argument_bytes = (std::size_t{128} << 10) - 1;
-
-/// A hash of a list of texts that hold no NUL.
-class ListHash {
-public:
-    ListHash() { EVP_DigestInit(context_.get(), EVP_sha256()); }
-
-    void add(std::string_view text) {
-        EVP_DigestUpdate(context_.get(), text.data(), text.size());
-        EVP_DigestUpdate(context_.get(), "", 1);
-    }
-
-    [[nodiscard]] Result<std::string> finish() {
-        std::array<unsigned char, EVP_MAX_MD_SIZE> digest{};
-        if (EVP_DigestFinal(context_.get(), digest.data(), nullptr) != 1) {
-            return fail(Error::permanent("OpenSSL cannot compute SHA-256"));
-        }
-        return fmt::format("{:02x}", fmt::join(std::span(digest).first(16), ""));
-    }
-
-private:
-    std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> context_{EVP_MD_CTX_new(), EVP_MD_CTX_free};
-};
 
 }  // namespace
 
@@ -51,17 +30,19 @@ Result<BatchInput> read_batch(const std::string& path, bool null_separated,
     if (error) {
         return fail(system_error("cannot find the current folder", error.value()));
     }
-    ListHash hash;
-    hash.add(folder);
-    hash.add(std::to_string(command.size()));
-    std::ranges::for_each(command, [&](const std::string& word) { hash.add(word); });
+    http::Digest hash(http::Digest::Kind::sha256);
+    // None of the texts can hold the NUL that ends it.
+    const auto add = [&](std::string_view text) { hash.add(text).add({"", 1}); };
+    add(folder);
+    add(std::to_string(command.size()));
+    std::ranges::for_each(command, add);
     Lines lines = HOLDFAST_TRY(
         Lines::read(path, {.null_separated = null_separated, .max_line_bytes = max_argument_bytes},
                     [&](std::string_view line) -> Result<> {
-                        hash.add(line);
+                        add(line);
                         return {};
                     }));
-    std::string identity = HOLDFAST_TRY(hash.finish());
+    std::string identity = hex(hash.finish().substr(0, 16));
     return BatchInput{.command = std::move(command),
                       .lines = std::move(lines),
                       .folder = std::move(folder),

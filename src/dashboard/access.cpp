@@ -3,15 +3,14 @@
 #include <arpa/inet.h>
 
 #include <algorithm>
-#include <array>
 
 #include <openssl/crypto.h>
-#include <openssl/sha.h>
 
+#include "core/ascii.hpp"
 #include "core/random.hpp"
 #include "core/range.hpp"
 #include "core/try.hpp"
-#include "dashboard/words.hpp"
+#include "http/digest.hpp"
 #include "http/socket.hpp"
 #include "http/url.hpp"
 
@@ -20,12 +19,8 @@ namespace {
 
 /// Compares digests, so that the time taken tells neither the secret's length nor how much of it was guessed.
 bool is_same_secret(std::string_view given, std::string_view secret) {
-    const auto digest = [](std::string_view text) {
-        std::array<unsigned char, SHA256_DIGEST_LENGTH> bytes{};
-        SHA256(reinterpret_cast<const unsigned char*>(text.data()), text.size(), bytes.data());
-        return bytes;
-    };
-    return CRYPTO_memcmp(digest(given).data(), digest(secret).data(), SHA256_DIGEST_LENGTH) == 0;
+    const std::string wanted = http::sha256(secret);
+    return CRYPTO_memcmp(http::sha256(given).data(), wanted.data(), wanted.size()) == 0;
 }
 
 bool is_ip_address(const std::string& host) {

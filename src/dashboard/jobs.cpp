@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "core/ascii.hpp"
 #include "core/try.hpp"
 #include "dashboard/scan.hpp"
 #include "dashboard/words.hpp"

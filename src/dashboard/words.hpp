@@ -5,9 +5,6 @@
 
 namespace holdfast::dashboard {
 
-/// Only ASCII letters are changed.
-[[nodiscard]] std::string lower_case(std::string_view text);
-
 /// At most the first `bytes` of `text`, without half of a character at its end.
 [[nodiscard]] std::string_view beginning(std::string_view text, std::size_t bytes);
 

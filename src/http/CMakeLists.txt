@@ -1,4 +1,4 @@
-set(client client.cpp message.cpp problem.cpp transfer.cpp transfer_loop.cpp transfer_setup.cpp
+set(client client.cpp digest.cpp message.cpp problem.cpp transfer.cpp transfer_loop.cpp transfer_setup.cpp
   trust.cpp url.cpp webhook.cpp)
 set(server connection.cpp listener.cpp request_reader.cpp server.cpp socket.cpp)
 

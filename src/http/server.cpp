@@ -5,7 +5,6 @@
 #include <holdfast/http/server.hpp>
 
 #include "core/range.hpp"
-#include "core/text.hpp"
 #include "core/try.hpp"
 #include "http/connection.hpp"
 #include "http/listener.hpp"
@@ -43,13 +42,8 @@ std::string_view Incoming::path() const {
 std::vector<std::pair<std::string, std::string>> Incoming::parameters() const {
     std::string text = target.substr(std::min(path().size() + 1, target.size()));
     std::ranges::replace(text, '+', ' ');
-    std::vector<std::pair<std::string, std::string>> found;
-    for (const std::string_view parameter : split(text, '&')) {
-        if (const std::string_view name = parameter.substr(0, parameter.find('=')); !name.empty()) {
-            found.emplace_back(percent_decode(name),
-                               percent_decode(parameter.substr(std::min(name.size() + 1, parameter.size()))));
-        }
-    }
+    auto found = parse_query(text);
+    std::erase_if(found, [](const auto& parameter) { return parameter.first.empty(); });
     return found;
 }
 

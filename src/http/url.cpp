@@ -1,10 +1,12 @@
 #include "http/url.hpp"
 
+#include <algorithm>
 #include <memory>
 
 #include <curl/curl.h>
 #include <fmt/core.h>
 
+#include "core/text.hpp"
 #include "core/try.hpp"
 
 namespace holdfast::http {
@@ -42,6 +44,18 @@ std::string percent_decode(std::string_view text) {
     int length = 0;
     const CurlText decoded(curl_easy_unescape(nullptr, std::string(text).c_str(), 0, &length), curl_free);
     return {decoded.get(), static_cast<std::size_t>(length)};
+}
+
+std::vector<std::pair<std::string, std::string>> parse_query(std::string_view query) {
+    std::vector<std::pair<std::string, std::string>> pairs;
+    for (const std::string_view part : split(query, '&')) {
+        if (!part.empty()) {
+            const std::string_view name = part.substr(0, part.find('='));
+            pairs.emplace_back(percent_decode(name),
+                               percent_decode(part.substr(std::min(name.size() + 1, part.size()))));
+        }
+    }
+    return pairs;
 }
 
 }  // namespace holdfast::http

@@ -2,6 +2,8 @@
 
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include <holdfast/core/result.hpp>
 
@@ -24,5 +26,8 @@ struct Url {
 [[nodiscard]] Result<Url> parse_http_url(const std::string& text);
 
 [[nodiscard]] std::string percent_decode(std::string_view text);
+
+/// The names and values in a query, decoded. A `+` stays as it is.
+[[nodiscard]] std::vector<std::pair<std::string, std::string>> parse_query(std::string_view query);
 
 }  // namespace holdfast::http

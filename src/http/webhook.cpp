@@ -1,12 +1,11 @@
-#include <array>
-
-#include <fmt/format.h>
-#include <openssl/sha.h>
+#include <fmt/core.h>
 
 #include <holdfast/http/problem.hpp>
 #include <holdfast/http/webhook.hpp>
 
+#include "core/ascii.hpp"
 #include "core/try.hpp"
+#include "http/digest.hpp"
 #include "http/url.hpp"
 
 namespace holdfast::http {
@@ -28,9 +27,7 @@ std::string idempotency_key(const Delivery& delivery) {
     for (const std::string_view part : {delivery.store_id, delivery.queue, delivery.job_id}) {
         identity += fmt::format(":{}:{}", part.size(), part);
     }
-    std::array<unsigned char, SHA256_DIGEST_LENGTH> hash{};
-    SHA256(reinterpret_cast<const unsigned char*>(identity.data()), identity.size(), hash.data());
-    return fmt::format("\"{:02x}\"", fmt::join(hash.begin(), hash.begin() + 16, ""));
+    return '"' + hex(sha256(identity).substr(0, 16)) + '"';
 }
 
 Result<Webhook> Webhook::create(std::string url, Headers headers, ClientOptions options) {

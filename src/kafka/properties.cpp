@@ -5,6 +5,7 @@
 
 #include <holdfast/kafka/cluster.hpp>
 
+#include "core/ascii.hpp"
 #include "core/file.hpp"
 #include "core/text.hpp"
 #include "core/try.hpp"
@@ -39,12 +40,6 @@ Properties login_options(std::string_view text) {
     return options;
 }
 
-std::string_view unquoted(std::string_view value) {
-    const bool quoted =
-        value.size() >= 2 && (value[0] == '"' || value[0] == '\'') && value.back() == value[0];
-    return quoted ? value.substr(1, value.size() - 2) : value;
-}
-
 /// An error never quotes the line, which may be a secret.
 Result<> add_property(Properties& properties, std::string_view line) {
     const std::size_t name_end = line.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789._");
@@ -63,7 +58,7 @@ Result<> add_property(Properties& properties, std::string_view line) {
         properties["sasl.username"] = login["username"];
         properties["sasl.password"] = login["password"];
     } else if (!is_only_for_java(name)) {
-        properties[name] = unquoted(value);
+        properties[name] = without_quotes(value);
     }
     return {};
 }

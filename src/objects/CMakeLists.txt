@@ -15,5 +15,5 @@ list(TRANSFORM credentials PREPEND credentials/)
 holdfast_module(objects
   SOURCES ${disk} ${clouds} ${checksums} ${credentials}
   PUBLIC holdfast::http
-  PRIVATE fmt::fmt OpenSSL::Crypto Boost::json Boost::url cctz::cctz pugixml::pugixml)
+  PRIVATE fmt::fmt Boost::json Boost::url cctz::cctz pugixml::pugixml)
 holdfast_units(objects disk clouds checksums credentials)

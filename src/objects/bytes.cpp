@@ -1,48 +1,25 @@
 #include "objects/bytes.hpp"
 
 #include <algorithm>
-#include <array>
-#include <memory>
 
 #include <fmt/core.h>
-#include <openssl/evp.h>
 
 #include <holdfast/objects/crc64.hpp>
 
 #include "core/text.hpp"
 #include "core/try.hpp"
+#include "http/digest.hpp"
 
 namespace holdfast::objects {
-namespace {
 
-class RunningDigest {
-public:
-    explicit RunningDigest(const EVP_MD* kind) { EVP_DigestInit_ex(context_.get(), kind, nullptr); }
-
-    RunningDigest& add(std::string_view bytes) {
-        EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size());
-        return *this;
-    }
-
-    [[nodiscard]] std::string finish() {
-        std::array<unsigned char, EVP_MAX_MD_SIZE> sum{};
-        unsigned size = 0;
-        EVP_DigestFinal_ex(context_.get(), sum.data(), &size);
-        return {sum.begin(), sum.begin() + size};
-    }
-
-private:
-    std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> context_{EVP_MD_CTX_new(), EVP_MD_CTX_free};
-};
-
-}  // namespace
+using http::Digest;
 
 std::string md5_hex(std::string_view bytes) {
-    return hex(RunningDigest(EVP_md5()).add(bytes).finish());
+    return hex(Digest(Digest::Kind::md5).add(bytes).finish());
 }
 
 std::string fingerprint_of(std::string_view text) {
-    return RunningDigest(EVP_sha512()).add(text).finish();
+    return Digest(Digest::Kind::sha512).add(text).finish();
 }
 
 Result<std::string_view> piece_at(const Payload& payload, std::uint64_t offset) {
@@ -61,7 +38,7 @@ Error payload_damaged() {
 }
 
 Result<std::string> content_md5(const Payload& payload) {
-    RunningDigest md5(EVP_md5());
+    Digest md5(Digest::Kind::md5);
     std::uint64_t sum = 0;
     for (std::uint64_t offset = 0; offset < payload.size;) {
         const std::string_view piece = HOLDFAST_TRY(piece_at(payload, offset));

@@ -2,11 +2,9 @@
 
 #include <holdfast/objects/store.hpp>
 
-#include "objects/credentials/canonical.hpp"
+#include "core/ascii.hpp"
 
 namespace holdfast::objects {
-
-using credentials::hex;
 
 /// 64 bytes that depend on all of `text`.
 [[nodiscard]] std::string fingerprint_of(std::string_view text);

@@ -1,12 +1,12 @@
 #include "ops/presence.hpp"
 
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <algorithm>
 
 #include <fmt/core.h>
 
+#include "core/host.hpp"
 #include "core/random.hpp"
 #include "core/text.hpp"
 #include "core/try.hpp"
@@ -49,10 +49,8 @@ std::vector<policy::BreakerReport> notable_breakers() {
 }  // namespace
 
 Presence::Presence(Client client, std::string name, std::string url) : client_(std::move(client)) {
-    utsname system{};
-    ::uname(&system);
     self_ = {.name = printable(name.empty() ? program_invocation_short_name : std::move(name)),
-             .host = printable(system.nodename),
+             .host = printable(host_name()),
              .pid = ::getpid(),
              .url = std::move(url)};
     // In containers, hosts' names and process ids repeat.

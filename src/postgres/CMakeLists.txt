@@ -7,5 +7,5 @@ set(effects effects/perform.cpp effects/reconcile.cpp effects/repair.cpp effects
 holdfast_module(postgres
   SOURCES ${transactions} ${keys} ${outbox} ${effects}
   PUBLIC holdfast::http holdfast::jobs
-  PRIVATE fmt::fmt Boost::json Boost::url OpenSSL::Crypto PkgConfig::libpq)
+  PRIVATE fmt::fmt Boost::json Boost::url PkgConfig::libpq)
 holdfast_units(postgres transactions keys outbox effects)

@@ -2,6 +2,7 @@
 #include "core/range.hpp"
 #include "core/thrown.hpp"
 #include "core/try.hpp"
+#include "http/digest.hpp"
 #include "postgres/cleaning.hpp"
 #include "postgres/errors.hpp"
 #include "postgres/key_record.hpp"
@@ -45,7 +46,7 @@ public:
         : pool_(pool),
           key_(key),
           options_(options),
-          mine_{.request_hash = hash_request(key.request), .owner = random_id()} {}
+          mine_{.request_hash = http::sha256(key.request), .owner = random_id()} {}
 
     Result<Answer> run(const LeasedCommand& command) {
         if (std::optional<Answer> earlier = HOLDFAST_TRY(claim())) {
@@ -144,7 +145,7 @@ private:
 
 Result<Answer> run_once(Transaction& transaction, const IdempotencyKey& key, const Command& command) {
     HOLDFAST_TRY(validate_key(key));
-    KeyRecord record{.request_hash = hash_request(key.request)};
+    KeyRecord record{.request_hash = http::sha256(key.request)};
     const KeyLookup lookup = HOLDFAST_TRY(look_up_key(transaction, key, false));
     if (std::optional<Answer> earlier = HOLDFAST_TRY(judge_repeat(lookup, record.request_hash, false))) {
         return *std::move(earlier);

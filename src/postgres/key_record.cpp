@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include <openssl/sha.h>
-
 #include "core/range.hpp"
 #include "core/text.hpp"
 #include "core/try.hpp"
@@ -64,13 +62,6 @@ Result<> validate_key(const IdempotencyKey& key) {
     HOLDFAST_TRY(validate_name("the idempotency key", key.key, true));
     HOLDFAST_TRY(validate_name("the tenant", key.tenant));
     return validate_timeout("keep", key.keep);
-}
-
-std::string hash_request(std::string_view request) {
-    std::string hash(SHA256_DIGEST_LENGTH, '\0');
-    SHA256(reinterpret_cast<const unsigned char*>(request.data()), request.size(),
-           reinterpret_cast<unsigned char*>(hash.data()));
-    return hash;
 }
 
 Result<KeyLookup> read_key(Transaction& transaction, const IdempotencyKey& key) {

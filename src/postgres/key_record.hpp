@@ -25,7 +25,6 @@ struct KeyLookup {
 };
 
 [[nodiscard]] Result<> validate_key(const IdempotencyKey& key);
-[[nodiscard]] std::string hash_request(std::string_view request);
 
 /// Takes no lock.
 [[nodiscard]] Result<KeyLookup> read_key(Transaction& transaction, const IdempotencyKey& key);

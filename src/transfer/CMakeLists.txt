@@ -6,5 +6,5 @@ set(flow chunks.cpp copy.cpp gatherer.cpp large_object.cpp listing_job.cpp objec
 holdfast_module(transfer
   SOURCES ${calls} ${flow} records.cpp
   PUBLIC holdfast::jobs holdfast::objects
-  PRIVATE fmt::fmt Boost::json OpenSSL::Crypto)
+  PRIVATE fmt::fmt Boost::json)
 holdfast_units(transfer calls flow)

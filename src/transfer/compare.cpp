@@ -2,9 +2,10 @@
 
 #include <holdfast/objects/crc64.hpp>
 
+#include "core/ascii.hpp"
 #include "core/text.hpp"
 #include "core/try.hpp"
-#include "transfer/digest.hpp"
+#include "http/digest.hpp"
 
 namespace holdfast::transfer {
 namespace {
@@ -19,7 +20,7 @@ Result<> hash(Caller& caller, Side& side, objects::Object& object, bool with_md5
         {object.size, cheap_to_hash / (side.can.on_disk ? 8 : 1), context.buffers.capacity()});
     const auto buffer = HOLDFAST_TRY(context.buffers.take(step, caller.stop()));
     std::uint64_t crc = 0;
-    Md5 md5;
+    http::Digest md5(http::Digest::Kind::md5);
     for (std::uint64_t offset = 0; offset < object.size; offset += step) {
         const std::span piece(buffer.get(), std::min(step, object.size - offset));
         const auto reading = caller.read(side, object, offset, piece);
@@ -34,7 +35,7 @@ Result<> hash(Caller& caller, Side& side, objects::Object& object, bool with_md5
         md5.add({piece.data(), with_md5 ? piece.size() : 0});
     }
     object.crc64 = crc;
-    object.md5 = with_md5 ? md5.finish() : "";
+    object.md5 = with_md5 ? hex(md5.finish()) : "";
     object.md5_is_certain = with_md5;
     return {};
 }

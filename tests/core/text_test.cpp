@@ -1,5 +1,6 @@
 #include "core/text.hpp"
 
+#include "core/ascii.hpp"
 #include "support/expect.hpp"
 
 namespace holdfast::testing {
@@ -23,6 +24,14 @@ TEST(Text, NumbersFillTheWholeText) {
     EXPECT_EQ(parse_number<int>("-12"), -12);
     EXPECT_EQ(parse_number<int>("12x"), std::nullopt);
     EXPECT_EQ(parse_number<unsigned>("99999999999"), std::nullopt);
+}
+
+TEST(Ascii, LeavesOtherScriptsAndUnpairedQuotesAlone) {
+    EXPECT_EQ(lower_case("@AZ[ Éa"), "@az[ Éa");
+    EXPECT_EQ(hex({"\0\x9f\xff", 3}), "009fff");
+    EXPECT_EQ(without_quotes("'\"a\"'"), "\"a\"");
+    EXPECT_EQ(without_quotes("\"a'"), "\"a'");
+    EXPECT_EQ(without_quotes("'"), "'");
 }
 
 }  // namespace

@@ -9,7 +9,6 @@
 namespace holdfast::objects {
 
 using credentials::encode_component;
-using credentials::lower_case;
 
 /// A slash, and then `path` with each of its parts percent-encoded.
 [[nodiscard]] std::string encode_path(std::string_view path);

@@ -13,12 +13,6 @@
 namespace holdfast::objects::credentials {
 namespace {
 
-std::string_view unquoted(std::string_view text) {
-    const bool quoted =
-        text.size() >= 2 && text.front() == text.back() && (text[0] == '"' || text[0] == '\'');
-    return quoted ? text.substr(1, text.size() - 2) : text;
-}
-
 /// A comment after a value needs a space before it.
 std::string_view without_comment(std::string_view text) {
     for (const std::string_view mark : {" #", " ;", "\t#", "\t;"}) {
@@ -31,7 +25,7 @@ std::string_view without_comment(std::string_view text) {
 std::string section_name(std::string_view title) {
     const std::string_view kind = title.substr(0, title.find_first_of(" \t"));
     return (kind == "profile" || kind == "services") && kind != title
-               ? fmt::format("{} {}", kind, unquoted(trim(title.substr(kind.size()))))
+               ? fmt::format("{} {}", kind, without_quotes(trim(title.substr(kind.size()))))
                : std::string(title);
 }
 
@@ -57,7 +51,7 @@ public:
         }
         std::string name = lower_case(trim(line.substr(0, equals)));
         std::string_view value = line.substr(equals + 1);
-        value = name == "credential_process" ? trim(value) : unquoted(without_comment(value));
+        value = name == "credential_process" ? trim(value) : without_quotes(without_comment(value));
         if (is_inner && !section_->has(last_name_)) {
             name = last_name_ + "." + name;
         } else {

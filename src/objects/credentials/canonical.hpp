@@ -10,7 +10,15 @@
 
 #include <holdfast/http/message.hpp>
 
+#include "core/ascii.hpp"
+#include "http/digest.hpp"
+#include "http/url.hpp"
+
 namespace holdfast::objects::credentials {
+
+using http::hmac_sha256;
+using http::parse_query;
+using http::sha256;
 
 /// Names and values, not encoded.
 using Pairs = std::vector<std::pair<std::string, std::string>>;
@@ -25,7 +33,6 @@ struct Target {
     std::string_view query;
 };
 
-[[nodiscard]] Pairs parse_query(std::string_view query);
 /// Also a form's body.
 [[nodiscard]] std::string format_query(const Pairs& pairs);
 [[nodiscard]] std::string with_query(std::string_view url, std::string_view query);
@@ -35,16 +42,11 @@ struct Target {
 /// The same for a path that may be encoded already. Slashes stay.
 [[nodiscard]] std::string canonical_path(std::string_view path);
 
-[[nodiscard]] std::string lower_case(std::string_view text);
 /// `time` in UTC, by the rules of `strftime`.
 [[nodiscard]] std::string format_utc(const char* format, WallTime time);
 
 /// Joins the values of equal names with commas, in their order, and sorts the names by bytes.
 [[nodiscard]] Pairs merged(const Pairs& pairs);
 void remove_headers(http::Headers& headers, std::initializer_list<std::string_view> names);
-
-[[nodiscard]] std::string sha256(std::string_view bytes);
-[[nodiscard]] std::string hmac_sha256(std::string_view key, std::string_view bytes);
-[[nodiscard]] std::string hex(std::string_view bytes);
 
 }  // namespace holdfast::objects::credentials

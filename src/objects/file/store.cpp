@@ -2,12 +2,12 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <climits>
 
 #include <fmt/core.h>
 
+#include "core/host.hpp"
 #include "core/mutex.hpp"
 #include "core/text.hpp"
 #include "core/try.hpp"
@@ -29,11 +29,7 @@ class FileStore final : public ObjectStore {
 public:
     FileStore(std::string root, std::string named) : root_(std::move(root)), named_(std::move(named)) {}
 
-    std::string identity() const override {
-        std::array<char, HOST_NAME_MAX + 1> host{};
-        ::gethostname(host.data(), host.size() - 1);
-        return fmt::format("file://{}{}", host.data(), root_);
-    }
+    std::string identity() const override { return fmt::format("file://{}{}", host_name(), root_); }
 
     Capabilities capabilities() const override {
         return {.max_chunk_bytes = std::uint64_t{4} << 30,
