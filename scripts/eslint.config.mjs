@@ -6,7 +6,7 @@ const markup = ['innerHTML', 'outerHTML', 'insertAdjacentHTML'];
 
 export default [
   { ...recommended, languageOptions: globals('AbortController AbortSignal clearTimeout console fetch performance setInterval setTimeout URL URLSearchParams') },
-  { ignores: ['src/dashboard/web/**'], languageOptions: globals('Buffer process') },
+  { ignores: ['src/dashboard/web/**'], languageOptions: globals('Buffer process setImmediate') },
   {
     // The browser test sends functions to run in the page.
     files: ['src/dashboard/web/**', 'tests/dashboard/**'],

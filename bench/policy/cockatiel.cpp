@@ -101,8 +101,9 @@ private:
 };
 
 double cockatiel_calls_per_second(const std::string& scenario, bool timed) {
-    const auto end = testing::run_process({"node", HOLDFAST_SOURCE_DIR "/bench/peers/cockatiel.mjs",
-                                           HOLDFAST_SOURCE_DIR "/build/node", scenario, timed ? "timed" : ""});
+    const auto end =
+        testing::run_process({"node", HOLDFAST_SOURCE_DIR "/bench/peers/cockatiel.mjs",
+                              HOLDFAST_SOURCE_DIR "/build/node", scenario, timed ? "timed" : ""});
     if (end.status != 0) {
         throw std::runtime_error("cockatiel failed: " + end.err);
     }
@@ -131,8 +132,9 @@ void compare_with_cockatiel(Report& report) {
                          "cockatiel", cockatiel_calls_per_second(scenario.name, false), 2);
         }
         // A coroutine is cancelled at its timeout, which takes one more of cockatiel's policies.
-        report.ratio("coroutines, " + what, Subject(scenario).calls_per_second(&Subject::call_from_coroutines),
-                     "cockatiel", cockatiel_calls_per_second(scenario.name, true), 2);
+        report.ratio("coroutines, " + what,
+                     Subject(scenario).calls_per_second(&Subject::call_from_coroutines), "cockatiel",
+                     cockatiel_calls_per_second(scenario.name, true), 2);
     }
 }
 
