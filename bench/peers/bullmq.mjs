@@ -162,7 +162,7 @@ const tasks = {
   'step-async': workWith(takeSteps),
   report: workWith(reportAndLog),
   ask: askAndWait,
-  get: eachOf((queue, index) => queue.getJob(`${index + 1}`)),
+  get: eachOf((queue, index) => Promise.all([queue.getJob(`${index + 1}`), queue.getJobState(`${index + 1}`)])),
   remove: eachOf((queue, index) => queue.remove(`${index + 1}`)),
   'retry-all': withQueues((queue) => queue.retryJobs()),
   destroy: withQueues((queue) => queue.obliterate()),

@@ -18,26 +18,35 @@ namespace {
 constexpr int steps = 10;
 
 /// Ends once `count` jobs have finished and that is stored, however many more are waiting.
-void work_with(const Setting& setting, Handler handler) {
-    std::atomic<std::size_t> finished = 0;
+template <class Return>
+void work_with(const Setting& setting, Return (*handler)(Job&)) {
+    std::atomic<std::size_t> last_attempts = 0;
     std::stop_source stop;
-    const AfterHandler count = [&](JobResult& /*result*/) {
-        if (++finished == setting.count) {
+    const auto counting = [&](Job& job) {
+        if (job.last_attempt() && ++last_attempts == setting.count) {
             count_threads();
             stop.request_stop();
         }
+        return handler(job);
     };
-    const auto on_last = [&](Job& job) { return job.last_attempt() ? count : AfterHandler(); };
-    const WorkSummary summary = Worker(setting.queues, std::move(handler),
-                                       {.concurrency = setting.concurrency, .interceptors = {on_last}})
-                                    .run(stop.get_token())
-                                    .value();
+    const WorkSummary summary =
+        Worker(setting.queues, counting, {.concurrency = setting.concurrency, .finish_on_shutdown = true})
+            .run(stop.get_token())
+            .value();
     expect_all(std::max(summary.completed, summary.failed), setting);
 }
 
-template <class Callable>
-auto with(Callable handler) {
+template <class Return>
+auto with(Return (*handler)(Job&)) {
     return [handler](const Setting& setting) { work_with(setting, handler); };
+}
+
+JobResult echo(Job& job) {
+    return job.data();
+}
+
+JobResult never_succeed(Job& /*job*/) {
+    return fail(Error::transient("never"));
 }
 
 JobResult succeed_at_last(Job& job) {
@@ -108,8 +117,8 @@ Tasks working_tasks() {
         {"work", with(succeed_at_last)},
         {"work-async", with(do_nothing_async)},
         {"work-on-cue", work_on_cue},
-        {"echo", with([](Job& job) { return job.data(); })},
-        {"fail", with([](Job& /*job*/) -> JobResult { return fail(Error::transient("never")); })},
+        {"echo", with(echo)},
+        {"fail", with(never_succeed)},
         {"step", with(take_steps)},
         {"step-async", with(take_steps_async)},
         {"report", with(report_and_log)},

@@ -68,6 +68,8 @@ Result<WorkSummary> Engine::run(const Shutdown& shutdown, bool until_empty) {
     }
     closed_ = true;
     ledger_.close();
+    this_exchange_.reset();
+    next_exchange_.reset();
     pool_wake_.notify_all();
     watcher_wake_.notify_all();
     closing_.notify_all();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <future>
 #include <thread>
 
 #include "core/mutex.hpp"
@@ -36,11 +37,23 @@ public:
     void settle(RunningJob& job, JobWrite write) override;
 
 private:
+    /// Its end wakes all the handlers that wait for one exchange, with one signal and without the lock.
+    struct Signal {
+        std::promise<void> promise;
+        std::shared_future<void> ended;
+
+        Signal() : ended(promise.get_future()) {}
+    };
+
     // The pool, in engine_pool.cpp.
     void serve();
     void watch(const std::stop_token& stop);
     [[nodiscard]] bool can_exchange() const HOLDFAST_REQUIRES(mutex_);
     void exchange() HOLDFAST_REQUIRES(mutex_);
+    /// Makes exchanges until `written`, if it can. Otherwise it returns what to wait for.
+    [[nodiscard]] std::optional<std::shared_future<void>> push_write(const std::atomic<bool>& written,
+                                                                     std::optional<Signal>& signal)
+        HOLDFAST_REQUIRES(mutex_);
     [[nodiscard]] bool worth_retrying(const Error& error) const;
     void wake_if_needed() HOLDFAST_REQUIRES(mutex_);
 
@@ -65,6 +78,8 @@ private:
     Mutex mutex_;
     Ledger ledger_ HOLDFAST_GUARDED_BY(mutex_);
     bool exchanging_ HOLDFAST_GUARDED_BY(mutex_) = false;
+    std::optional<Signal> this_exchange_ HOLDFAST_GUARDED_BY(mutex_);
+    std::optional<Signal> next_exchange_ HOLDFAST_GUARDED_BY(mutex_);
     bool draining_ HOLDFAST_GUARDED_BY(mutex_) = false;
     bool closed_ HOLDFAST_GUARDED_BY(mutex_) = false;
     std::optional<Error> fatal_ HOLDFAST_GUARDED_BY(mutex_);

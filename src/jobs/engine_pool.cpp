@@ -66,6 +66,7 @@ bool Engine::worth_retrying(const Error& error) const {
 
 void Engine::exchange() {
     exchanging_ = true;
+    this_exchange_ = std::exchange(next_exchange_, {});
     const Exchange& request = ledger_.next_request(std::chrono::steady_clock::now());
     const auto call_store = [&]() HOLDFAST_REQUIRES(mutex_) {
         const Unlock unlock(mutex_);
@@ -100,6 +101,10 @@ void Engine::exchange() {
         ledger_.apply(*std::move(reply), std::chrono::steady_clock::now());
     } else if (!closed_) {
         fatal_ = reply.error();
+    }
+    if (auto signal = std::exchange(this_exchange_, {})) {
+        const Unlock unlock(mutex_);
+        signal.reset();
     }
     exchanging_ = false;
     went_idle_ = until_empty_ && ledger_.empty();
@@ -142,26 +147,36 @@ void Engine::limit_time(RunningJob& job, Duration timeout) {
 
 void Engine::write(RunningJob& job, Changes changes, WriteDone done, bool wait) {
     JobWrite write{.lease = job.lease(), .changes = std::move(changes)};
-    const Lock lock(mutex_);
-    if (wait) {
-        bool written = false;
-        Condition written_wake;
+    if (!wait) {
+        const Lock lock(mutex_);
+        ledger_.write(job, std::move(write), std::move(done));
+        wake_if_needed();
+        return;
+    }
+    std::atomic<bool> written = false;
+    std::optional<std::shared_future<void>> ended;
+    {
+        const Lock lock(mutex_);
         ledger_.write(job, std::move(write), [&](WriteStatus status, JobWrite& sent) {
             done(status, sent);
             written = true;
-            written_wake.notify_one();
         });
-        while (!written) {
-            if (can_exchange()) {
-                exchange();
-            } else {
-                written_wake.wait(mutex_);
-            }
-        }
-    } else {
-        ledger_.write(job, std::move(write), std::move(done));
+        ended = push_write(written, next_exchange_);
+    }
+    // The write may not have fitted in that exchange, and may then be in one that is under way.
+    while (ended && (ended->wait(), !written)) {
+        const Lock lock(mutex_);
+        ended = push_write(written, exchanging_ ? this_exchange_ : next_exchange_);
+    }
+}
+
+std::optional<std::shared_future<void>> Engine::push_write(const std::atomic<bool>& written,
+                                                           std::optional<Signal>& signal) {
+    while (!written && can_exchange()) {
+        exchange();
     }
     wake_if_needed();
+    return written ? std::nullopt : std::optional((signal ? *signal : signal.emplace()).ended);
 }
 
 void Engine::settle(RunningJob& job, JobWrite write) {

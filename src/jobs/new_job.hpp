@@ -24,8 +24,12 @@ struct NewJob {
     /// It only shares its commit with the others, so it can be refused without them.
     bool single = false;
 
-    /// About how much memory it takes.
-    [[nodiscard]] std::size_t bytes() const { return spec.data.size() + options.size(); }
+    /// If set, it stands in for `spec.data`, and its owner keeps it until the job is stored.
+    std::string_view lent_payload{};
+
+    [[nodiscard]] std::string_view payload() const { return lent_payload.empty() ? spec.data : lent_payload; }
+    /// About how much a store must take in.
+    [[nodiscard]] std::size_t bytes() const { return payload().size() + options.size(); }
 };
 
 /// The most bytes of jobs that are gathered for one commit or one reply, unless a single one is larger.

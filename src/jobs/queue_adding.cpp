@@ -70,7 +70,10 @@ Result<std::vector<std::string>> Queue::add_bulk(std::span<const JobSpec> jobs) 
         }
     }
     return add_in_slices(*store, jobs.size(), [&](std::size_t index) {
-        return detail::make_job(name(), detail::traced(jobs[index]));
+        const JobSpec& spec = jobs[index];
+        NewJob job = detail::make_job(name(), detail::traced({.name = spec.name, .opts = spec.opts}));
+        job.lent_payload = spec.data;
+        return job;
     });
 }
 

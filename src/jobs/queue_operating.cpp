@@ -51,8 +51,7 @@ Result<> operate_on_each(detail::Store& store, Operation operation, const std::v
 /// A large family takes several commits. They are ordered so that a call that was interrupted can be
 /// repeated, and so that losing its last child sets no parent running.
 Result<> operate_on_family(const Queue& queue, Operation operation, const std::string& id) {
-    const JobState root_state = HOLDFAST_TRY(queue.get(id)).state;
-    detail::Store& store = queue.client().store();
+    detail::Store& store = *HOLDFAST_TRY(queue.state().store());
     const JobRef root{.queue = queue.name(), .id = id};
     std::vector<JobRef> descendants;
     std::vector<JobRef> parents{root};
@@ -67,7 +66,8 @@ Result<> operate_on_family(const Queue& queue, Operation operation, const std::s
             }
             return true;
         }));
-    if (descendants.empty() || (operation == Operation::remove && root_state == JobState::active)) {
+    if (descendants.empty() ||
+        (operation == Operation::remove && HOLDFAST_TRY(queue.get(id)).state == JobState::active)) {
         return operate_on_one(queue, operation, id);
     }
     HOLDFAST_TRY(operate_on_each(store, Operation::cancel, parents));

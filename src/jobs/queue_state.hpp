@@ -4,6 +4,7 @@
 
 #include "jobs/add_batcher.hpp"
 #include "jobs/names.hpp"
+#include "jobs/outcomes.hpp"
 #include "jobs/store.hpp"
 
 namespace holdfast::detail {
@@ -27,6 +28,7 @@ public:
     Client client;
     std::string name;
     AddBatcher batcher;
+    OutcomeWatch outcomes;
 
 private:
     Result<> valid_;

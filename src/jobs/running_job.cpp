@@ -114,8 +114,10 @@ Result<JobWrite> RunningJob::settle_success(std::string result) {
     }
     if (result.empty()) {
         result = "null";
+    } else {
+        HOLDFAST_TRY(
+            validate_json("the handler's result", result, queue_.state().client.max_payload_bytes()));
     }
-    HOLDFAST_TRY(validate_json("the handler's result", result, queue_.state().client.max_payload_bytes()));
     write.settlement = Complete{.result = std::move(result), .keep = this_attempt().keep_completed()};
     return write;
 }

@@ -7,6 +7,7 @@
 #include "jobs/store.hpp"
 #include "redis/redis_test.hpp"
 #include "store/redis/nodes.hpp"
+#include "support/certificate.hpp"
 
 namespace holdfast::testing {
 namespace {

@@ -2,6 +2,8 @@
 
 #include <poll.h>
 
+#include <algorithm>
+#include <span>
 #include <thread>
 
 #include <boost/asio/generic/stream_protocol.hpp>
@@ -72,15 +74,22 @@ public:
         require(error, "cannot start TLS");
     }
 
-    void send(std::string_view bytes) {
-        while (!bytes.empty()) {
-            const auto buffer = asio::buffer(bytes);
+    void send(const std::vector<std::string_view>& pieces) {
+        std::vector<asio::const_buffer> buffers(pieces.size());
+        std::ranges::transform(pieces, buffers.begin(),
+                               [](std::string_view piece) { return asio::buffer(piece); });
+        for (std::span rest(buffers); !rest.empty();) {
             require(run([&](auto done) {
-                        secure_ ? secure_->async_write_some(buffer, done)
-                                : socket_.async_write_some(buffer, done);
+                        secure_ ? secure_->async_write_some(rest, done)
+                                : socket_.async_write_some(rest, done);
                     }),
                     "cannot send");
-            bytes.remove_prefix(transferred_);
+            for (; !rest.empty() && transferred_ >= rest.front().size(); rest = rest.subspan(1)) {
+                transferred_ -= rest.front().size();
+            }
+            if (!rest.empty()) {
+                rest.front() += transferred_;
+            }
         }
     }
 
@@ -219,8 +228,8 @@ Connection::Connection(const Address& address, const std::optional<Tls>& tls, Du
 
 Connection::~Connection() = default;
 
-void Connection::send(std::string_view bytes, Duration patience, const std::stop_token& stop) {
-    transport_->within(patience, stop).send(bytes);
+void Connection::send(const Command& command, Duration patience, const std::stop_token& stop) {
+    transport_->within(patience, stop).send(command.pieces());
 }
 
 Reply Connection::receive(Duration patience, const std::stop_token& stop) {

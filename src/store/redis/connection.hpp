@@ -20,7 +20,7 @@ public:
     Connection& operator=(const Connection&) = delete;
     ~Connection();
 
-    void send(std::string_view bytes, Duration patience, const std::stop_token& stop);
+    void send(const Command& command, Duration patience, const std::stop_token& stop);
     [[nodiscard]] Reply receive(Duration patience, const std::stop_token& stop);
 
     /// Whether the server has closed it, or said something unasked, while it was not in use.

@@ -126,7 +126,7 @@ Finding check_clock(const Examination& server) {
     if (time.error()) {
         return unknown("clock", remedy);
     }
-    const WallTime theirs{Duration{(time[0].number() * 1000) + (time[1].number() / 1000)}};
+    const WallTime theirs = time.clock_reading();
     const Duration skew = std::max({before - theirs, theirs - after, Duration{}});
     if (skew > std::chrono::seconds{1}) {
         return {"clock", Verdict::warning,

@@ -24,6 +24,33 @@ std::optional<Event> read_event(const Value& fields) {
     return std::nullopt;
 }
 
+void take_entries(const Value& entries, EventPage& page) {
+    for (std::size_t index = 0; index < entries.size(); ++index) {
+        page.position = entries[index][0].text();
+        if (auto event = read_event(entries[index][1])) {
+            page.events.push_back(*std::move(event));
+        }
+    }
+}
+
+/// Waits for entries after the page's position. It takes them, and returns true, if the reader keeps up: they
+/// are few, and the one at its position is still there. That costs Redis far less than a script.
+bool follow_closely(Keyspace& keyspace, const std::string& stream, EventPage& page, Duration wait) {
+    constexpr std::size_t few = 16;
+    const Duration block = std::min(wait, Duration{1000});
+    const Reply news =
+        keyspace.link.run(keyspace.link.slot_of(stream),
+                          {"XREAD", "COUNT", std::to_string(few), "BLOCK", std::to_string(block.count()),
+                           "STREAMS", stream, page.position.empty() ? "0" : page.position},
+                          block);
+    if (news.is_nil() || news[0][1].size() == few || page.position.empty() ||
+        keyspace.run_on_key({"XRANGE", stream, page.position, page.position}).size() == 0) {
+        return false;
+    }
+    take_entries(news[0][1], page);
+    return true;
+}
+
 }  // namespace
 
 std::string last_event_position(Keyspace& keyspace, const std::string& queue) {
@@ -40,32 +67,22 @@ EventPage read_events(Keyspace& keyspace, const std::string& queue, const std::s
         throw BadResult(Error::invalid_input("that is not a position in this store's events"));
     }
     EventPage page{.position = position};
+    if (wait > Duration{} && follow_closely(keyspace, keyspace.queue_keys(queue) + "events", page, wait)) {
+        return page;
+    }
     for (bool more = true; more && page.events.empty();) {
         QueueCall call(keyspace, "read_events", Effect::reads, queue);
         if (!page.position.empty()) {
             call.request["position"] = page.position;
         }
         const Reply reply = keyspace.link.run(call);
-        const Value entries = reply[1];
         page.missed = page.missed || reply[0].number() == 1;
-        for (std::size_t index = 0; index < entries.size(); ++index) {
-            page.position = entries[index][0].text();
-            if (auto event = read_event(entries[index][1])) {
-                page.events.push_back(*std::move(event));
-            }
-        }
-        more = entries.size() > 0;
+        take_entries(reply[1], page);
+        more = reply[1].size() > 0;
     }
     if (page.events.empty() && page.missed) {
         // The stream has been deleted, and the position with it.
         page.position = "0-0";
-    } else if (page.events.empty() && wait > Duration{}) {
-        const std::string stream = keyspace.queue_keys(queue) + "events";
-        const Duration block = std::min(wait, Duration{1000});
-        keyspace.link.run(keyspace.link.slot_of(stream),
-                          {"XREAD", "COUNT", "1", "BLOCK", std::to_string(block.count()), "STREAMS", stream,
-                           page.position.empty() ? "0" : page.position},
-                          block);
     }
     return page;
 }

@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-#include <holdfast/core/units.hpp>
+#include <holdfast/core/deadline.hpp>
 
 #include "core/random.hpp"
 #include "core/text.hpp"
@@ -46,7 +46,7 @@ Error refusal_error(std::string_view refusal) {
 }
 
 Duration time_until(SteadyTime deadline) {
-    return std::chrono::ceil<Duration>(deadline - std::chrono::steady_clock::now());
+    return Deadline(deadline, Clock::system()).left();
 }
 
 }  // namespace
@@ -83,7 +83,7 @@ Result<> Link::check_settings() {
 
 Reply Link::converse(Connection& connection, Request request, Try& attempt) const {
     const Duration patience = patience_for(attempt);
-    const auto ask = [&](const std::string& command, Duration blocks) {
+    const auto ask = [&](const Command& command, Duration blocks) {
         connection.send(command, patience, {});
         return connection.receive(patience + blocks, {});
     };

@@ -90,12 +90,40 @@ struct ShapeOf {
     Split operator()(const AwaitChildren& /*settlement*/) const { return {{.kind = "await"}, ""}; }
 };
 
-void describe_group(json::object& group, const std::string& client, const Lease& lease, const Shape& shape) {
-    group["queue"] = lease.queue;
-    group["token"] = token_text(client, lease.token);
-    group["attempts"] = std::to_string((lease.handle / 2) + 1);
-    group["delay"] = shape.delay.count();
-    put_if(group, "linked", lease.handle % 2 == 1);
+/// Whether one group can hold both.
+bool alike(const JobWrite& left, const JobWrite& right) {
+    return left.lease.queue == right.lease.queue && left.lease.handle == right.lease.handle &&
+           left.changes.has_value() == right.changes.has_value() && left.holdup == right.holdup &&
+           std::visit(ShapeOf{}, left.settlement).first == std::visit(ShapeOf{}, right.settlement).first;
+}
+
+/// See `leases.check`.
+void describe_tokens(json::object& group, const Requester& worker, std::span<const JobWrite> writes) {
+    const auto token_of = [](const JobWrite& write) { return write.lease.token; };
+    const auto [oldest, newest] = std::ranges::minmax_element(writes, {}, token_of);
+    group["token"] = worker.token_text(token_of(*oldest));
+    if (token_of(*oldest) != token_of(*newest)) {
+        group["oldest"] = oldest - writes.begin() + 1;
+        json::array& tokens = group["tokens"].emplace_array();
+        for (const JobWrite& write : writes) {
+            tokens.emplace_back(worker.token_text(token_of(write)));
+        }
+    }
+}
+
+void describe_group(json::object& group, const JobWrite& leader) {
+    const Shape shape = std::visit(ShapeOf{}, leader.settlement).first;
+    const ClaimFacts facts = ClaimFacts::of(leader.lease);
+    if (const auto& holdup = leader.holdup) {
+        group["holdup"] = holdup->cause == Holdup::Cause::breaker ? "breaker" : "cooldown";
+        group["wait"] = holdup->wait.count();
+    }
+    if (std::holds_alternative<Complete>(leader.settlement)) {
+        group["attempts"] = std::to_string(facts.attempts_made + 1);
+        put_if(group, "linked", facts.linked);
+    }
+    put_if(group, "first_run", facts.first_run && leader.changes);
+    put_if(group, "delay", shape.delay.count());
     put_if(group, "kind", shape.kind);
     put_if(group, "uses_attempt", shape.uses_attempt);
     put_if(group, "counted", shape.counted);
@@ -120,21 +148,21 @@ void describe_changes(const Keyspace& keyspace, ScriptCall& call, json::object& 
                          {"version", cursor->read_version}};
     }
     if (changes.data) {
-        out["data"] = call.add_text(*changes.data);
+        out["data"] = call.lend_text(*changes.data);
     }
     for (const std::string& line : changes.logs) {
         ScriptCall::list(out, "logs").emplace_back(line);
         out["most_logs"] = limits::log_lines;
     }
     for (const std::string& piece : changes.output) {
-        ScriptCall::list(out, "output").emplace_back(call.add_text(piece));
+        ScriptCall::list(out, "output").emplace_back(call.lend_text(piece));
     }
     put_jobs(keyspace, call, out, "follow_ups", changes.follow_ups);
 }
 
 }  // namespace
 
-std::string token_text(const std::string& client, std::uint64_t token) {
+std::string Requester::token_text(std::uint64_t token) const {
     return fmt::format("{}:{}", client, token);
 }
 
@@ -144,45 +172,39 @@ std::vector<std::size_t> put_jobs(const Keyspace& keyspace, ScriptCall& call, js
     for (std::size_t first = 0; first < jobs.size(); first += counts.back()) {
         json::object& spec = new_entry(owner, name);
         describe_job(keyspace, spec, jobs[first]);
-        spec["at"] = call.add_text(jobs[first].spec.data);
+        spec["at"] = call.lend_text(jobs[first].payload());
         std::size_t& count = counts.emplace_back(1);
         for (; first + count < jobs.size() && alike(jobs[first], jobs[first + count]); ++count) {
-            call.add_text(jobs[first + count].spec.data);
+            call.lend_text(jobs[first + count].payload());
         }
         spec["count"] = count;
     }
     return counts;
 }
 
-void put_writes(const Keyspace& keyspace, ScriptCall& call, const std::string& client,
+void put_writes(const Keyspace& keyspace, ScriptCall& call, const Requester& worker,
                 std::span<const JobWrite> writes) {
-    const JobWrite* leader = nullptr;
-    Shape leader_shape;
-    std::int64_t* count = nullptr;
-    for (const JobWrite& write : writes) {
-        const auto [shape, text] = std::visit(ShapeOf{}, write.settlement);
-        const Lease& lease = write.lease;
-        const std::size_t at = call.add_text(lease.id);
-        call.add_text(text);
-        if (leader && !leader->changes && !write.changes && shape == leader_shape &&
-            write.holdup == leader->holdup && lease.token == leader->lease.token &&
-            lease.queue == leader->lease.queue && lease.handle == leader->lease.handle) {
-            ++*count;
-            continue;
-        }
+    while (!writes.empty()) {
+        const JobWrite& leader = writes.front();
+        const std::span run(writes.begin(), std::ranges::find_if_not(writes, [&](const JobWrite& write) {
+                                return alike(leader, write);
+                            }));
         json::object& group = new_entry(call.request, "writes");
-        describe_group(group, client, lease, shape);
-        group["at"] = at;
-        if (const auto& holdup = write.holdup) {
-            group["holdup"] = holdup->cause == Holdup::Cause::breaker ? "breaker" : "cooldown";
-            group["wait"] = holdup->wait.count();
+        group["queue"] = worker.queue_keys[leader.lease.queue];
+        group["count"] = run.size();
+        describe_tokens(group, worker, run);
+        describe_group(group, leader);
+        for (const JobWrite& write : run) {
+            const std::size_t at = call.add_text(write.lease.id);
+            if (&write == &leader) {
+                group["at"] = at;
+            }
+            call.lend_text(std::visit(ShapeOf{}, write.settlement).second);
         }
-        if (write.changes) {
-            describe_changes(keyspace, call, group["changes"].emplace_object(), *write.changes);
+        for (const JobWrite& write : leader.changes ? run : run.first(0)) {
+            describe_changes(keyspace, call, new_entry(group, "changes"), *write.changes);
         }
-        count = &(group["count"].emplace_int64() = 1);
-        leader = &write;
-        leader_shape = shape;
+        writes = writes.subspan(run.size());
     }
 }
 
@@ -199,14 +221,14 @@ void put_paces(ScriptCall& call, std::span<const PaceWrite> paces) {
     }
 }
 
-void put_renewals(ScriptCall& call, const std::string& client, std::span<const Lease> leases) {
+void put_renewals(ScriptCall& call, const Requester& worker, std::span<const Lease> leases) {
     const Lease* leader = nullptr;
     json::array* ids = nullptr;
     for (const Lease& lease : leases) {
         if (leader == nullptr || lease.token != leader->token || lease.queue != leader->queue) {
             json::object& group = new_entry(call.request, "renewals");
-            group["queue"] = lease.queue;
-            group["token"] = token_text(client, lease.token);
+            group["queue"] = worker.queue_keys[lease.queue];
+            group["token"] = worker.token_text(lease.token);
             ids = &group["ids"].emplace_array();
             leader = &lease;
         }

@@ -11,18 +11,36 @@ namespace holdfast::detail::redis {
 std::vector<std::size_t> put_jobs(const Keyspace& keyspace, ScriptCall& call, boost::json::object& owner,
                                   std::string_view name, std::span<const NewJob> jobs);
 
-void put_writes(const Keyspace& keyspace, ScriptCall& call, const std::string& client,
+/// The worker that a request is from.
+struct Requester {
+    std::string_view client;
+    /// For each of its queues.
+    std::span<const std::string> queue_keys;
+
+    /// The text in a job's lock.
+    [[nodiscard]] std::string token_text(std::uint64_t token) const;
+};
+
+/// The writes must outlive the call, as must the jobs above.
+void put_writes(const Keyspace& keyspace, ScriptCall& call, const Requester& worker,
                 std::span<const JobWrite> writes);
 void put_paces(ScriptCall& call, std::span<const PaceWrite> paces);
-void put_renewals(ScriptCall& call, const std::string& client, std::span<const Lease> leases);
+void put_renewals(ScriptCall& call, const Requester& worker, std::span<const Lease> leases);
 
-/// The text in a job's lock.
-[[nodiscard]] std::string token_text(const std::string& client, std::uint64_t token);
+/// What was read at a claim and is needed again for the job's writes. A lease's handle carries it.
+struct ClaimFacts {
+    std::uint32_t attempts_made = 0;
+    /// Its end may concern a parent or a deduplication id.
+    bool linked = false;
+    bool first_run = false;
 
-/// A lease's handle: what was read at the claim and is needed again at the end. A job is linked if its end
-/// may concern a parent or a deduplication id.
-[[nodiscard]] constexpr std::int64_t lease_handle(std::uint32_t attempts_made, bool linked) {
-    return (std::int64_t{attempts_made} * 2) + (linked ? 1 : 0);
-}
+    [[nodiscard]] std::int64_t handle() const {
+        return (std::int64_t{attempts_made} * 4) + (linked ? 2 : 0) + (first_run ? 1 : 0);
+    }
+    [[nodiscard]] static ClaimFacts of(const Lease& lease) {
+        return {static_cast<std::uint32_t>(lease.handle / 4), (lease.handle & 2) != 0,
+                (lease.handle & 1) != 0};
+    }
+};
 
 }  // namespace holdfast::detail::redis

@@ -26,18 +26,46 @@ Words::Words(std::initializer_list<std::string_view> words) {
 }
 
 Words& Words::add(std::string_view word) {
-    append_header(bytes_, '$', word.size());
-    bytes_.append(word).append("\r\n");
+    append_header(body_.bytes, '$', word.size());
+    body_.bytes.append(word).append("\r\n");
     ++size_;
     return *this;
 }
 
-std::string Words::command(const Words& rest) const {
-    std::string bytes;
-    bytes.reserve(bytes_.size() + rest.bytes_.size() + 64);
-    append_header(bytes, '*', size_ + rest.size_);
-    bytes.append(bytes_).append(rest.bytes_);
-    return bytes;
+Words& Words::lend(std::string_view word) {
+    constexpr std::size_t worth_a_piece = 4096;
+    if (word.size() < worth_a_piece) {
+        return add(word);
+    }
+    append_header(body_.bytes, '$', word.size());
+    body_.lent.emplace_back(body_.bytes.size(), word);
+    body_.bytes.append("\r\n");
+    ++size_;
+    return *this;
+}
+
+Command Words::command(const Words& rest) const {
+    Command whole;
+    whole.bytes.reserve(body_.bytes.size() + rest.body_.bytes.size() + 64);
+    append_header(whole.bytes, '*', size_ + rest.size_);
+    for (const Command* part : {&body_, &rest.body_}) {
+        for (const auto& [place, text] : part->lent) {
+            whole.lent.emplace_back(whole.bytes.size() + place, text);
+        }
+        whole.bytes += part->bytes;
+    }
+    return whole;
+}
+
+std::vector<std::string_view> Command::pieces() const {
+    std::vector<std::string_view> all;
+    std::size_t used = 0;
+    for (const auto& [place, text] : lent) {
+        all.insert(all.end(), {std::string_view(bytes).substr(used, place - used), text});
+        used = place;
+    }
+    all.push_back(std::string_view(bytes).substr(used));
+    return all;
 }
 
 bool Value::is_nil() const {

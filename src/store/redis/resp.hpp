@@ -8,12 +8,22 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <holdfast/core/result.hpp>
 
 struct redisReply;  // NOLINT(readability-identifier-naming): it is hiredis'
 
 namespace holdfast::detail::redis {
+
+/// Bytes to send, with large texts left where they are.
+struct Command {
+    std::string bytes;
+    /// Each text, after the place in `bytes` where it belongs.
+    std::vector<std::pair<std::size_t, std::string_view>> lent;
+
+    [[nodiscard]] std::vector<std::string_view> pieces() const;
+};
 
 /// The words of one command.
 class Words {
@@ -22,13 +32,15 @@ public:
     Words(std::initializer_list<std::string_view> words);
 
     Words& add(std::string_view word);
+    /// The word must outlive this, and its commands.
+    Words& lend(std::string_view word);
     [[nodiscard]] std::size_t size() const { return size_; }
     /// The command made of these words and then those of `rest`.
-    [[nodiscard]] std::string command(const Words& rest) const;
-    [[nodiscard]] std::string command() const { return command({}); }
+    [[nodiscard]] Command command(const Words& rest) const;
+    [[nodiscard]] Command command() const { return command({}); }
 
 private:
-    std::string bytes_;
+    Command body_;
     std::size_t size_ = 0;
 };
 
@@ -49,6 +61,10 @@ public:
     /// A number as Unix milliseconds.
     [[nodiscard]] std::optional<WallTime> optional_time() const {
         return is_nil() ? std::nullopt : std::optional(WallTime{Duration{number()}});
+    }
+    /// The answer to TIME.
+    [[nodiscard]] WallTime clock_reading() const {
+        return WallTime{Duration{((*this)[0].number() * 1000) + ((*this)[1].number() / 1000)}};
     }
     template <class Count>
     [[nodiscard]] Count count() const {

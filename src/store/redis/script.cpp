@@ -22,7 +22,7 @@ boost::json::array& ScriptCall::list(boost::json::object& owner, std::string_vie
     return member.is_array() ? member.get_array() : member.emplace_array();
 }
 
-std::string ScriptCall::command(bool with_source) const {
+Command ScriptCall::command(bool with_source) const {
     const LuaVariant& variant = lua_variants.at(static_cast<std::size_t>(effect));
     Words head = with_source ? Words{"EVAL", source_of(variant)} : Words{"EVALSHA", variant.hash};
     return head.add("1").add(key).add(module_).add(boost::json::serialize(request)).command(texts_);

@@ -27,11 +27,13 @@ public:
 
     /// Returns its index in ARGV.
     std::size_t add_text(std::string_view text) { return texts_.add(text).size() + 2; }
+    /// The same for a text that outlives the call, which saves copying it.
+    std::size_t lend_text(std::string_view text) { return texts_.lend(text).size() + 2; }
     /// A list in the request, made on first use.
     [[nodiscard]] static boost::json::array& list(boost::json::object& owner, std::string_view name);
 
     /// By default it names the program by its hash, which works once Redis has been sent its source.
-    [[nodiscard]] std::string command(bool with_source) const;
+    [[nodiscard]] Command command(bool with_source) const;
 
 private:
     std::array<unsigned char, 2048> scratch_;

@@ -40,7 +40,7 @@ Claim read_heading(const Value& described, std::size_t at, Lease lease) {
     }
     const bool linked = claim.options.find(R"("parent")") != std::string::npos ||
                         claim.options.find(R"("de")") != std::string::npos;
-    claim.lease.handle = lease_handle(claim.attempts_made, linked);
+    claim.lease.handle = ClaimFacts{claim.attempts_made, linked, described[at + 3].is_nil()}.handle();
     return claim;
 }
 
@@ -58,7 +58,9 @@ void read_claims(const Value& described, const Lease& lease, std::vector<Claim>&
         // A job with a custom id can be adopted by a parent at any time. Any other has its links among its
         // options.
         if (!parse_number<std::uint64_t>(claim.lease.id)) {
-            claim.lease.handle = lease_handle(claim.attempts_made, true);
+            ClaimFacts facts = ClaimFacts::of(claim.lease);
+            facts.linked = true;
+            claim.lease.handle = facts.handle();
             claim.schedule = schedule_of(claim.lease.id);
         }
     }
@@ -84,24 +86,23 @@ RedisSession::~RedisSession() {
     }
 }
 
-void RedisSession::identify(QueueCall& call) const {
-    call.request["queues"] =
-        boost::json::array(queue_keys_.begin(), queue_keys_.end(), call.request.storage());
-    call.request["lease"] = std::to_string(options_.lease.count());
-}
-
-void RedisSession::describe(QueueCall& call, const Exchange& request) {
+void RedisSession::describe(ScriptCall& call, const Exchange& request) {
     boost::json::object& out = call.request;
+    const Requester worker{sequence_.client, queue_keys_};
+    std::string in_turn;
+    for (std::size_t turn = 0; turn < queue_keys_.size(); ++turn) {
+        in_turn.append(queue_keys_[(request.first_queue + turn) % queue_keys_.size()]).push_back('\0');
+    }
+    call.add_text(in_turn);
     sequence_.stamp(call, queue_keys_.front(), 24h);
-    identify(call);
+    out["lease"] = std::to_string(options_.lease.count());
     out["cursors"] = keyspace_.cursors_key("");
-    out["client"] = sequence_.client;
-    out["token"] = token_text(sequence_.client, sequence_.number);
+    out["token"] = worker.token_text(sequence_.number);
 
     out["slots"] = request.slots;
     out["held"] = request.held;
     out["most"] = batch_size();
-    out["first_queue"] = request.first_queue;
+
     if (options_.alone_after_crashes) {
         out["alone_after"] = *options_.alone_after_crashes;
     }
@@ -110,6 +111,7 @@ void RedisSession::describe(QueueCall& call, const Exchange& request) {
     }
     if (request.reclaim != Exchange::Reclaim::none) {
         out["upkeep"] = true;
+        out["client"] = sequence_.client;
     }
     if (woken_.exchange(false) || out.contains("upkeep")) {
         out["woken"] = true;
@@ -118,15 +120,15 @@ void RedisSession::describe(QueueCall& call, const Exchange& request) {
         out["spawns"] = true;
     }
     if (request.reclaim == Exchange::Reclaim::expired) {
-        out["reclaim_turn"] = reclaim_turn_++;
+        out["reclaim_round"] = reclaim_round_++;
         out["crashed_reason"] = crashed_reason;
         if (request.contact_within) {
             out["contact_within"] = request.contact_within->count();
         }
     }
     put_paces(call, request.paces);
-    put_writes(keyspace_, call, sequence_.client, request.writes);
-    put_renewals(call, sequence_.client, request.renewals);
+    put_writes(keyspace_, call, worker, request.writes);
+    put_renewals(call, worker, request.renewals);
 }
 
 Result<ExchangeReply> RedisSession::exchange(const Exchange& request) {
@@ -144,7 +146,7 @@ Result<ExchangeReply> RedisSession::exchange(const Exchange& request) {
         // A handler goes on from a checkpoint as from a fact, so the jobs that came with it must outlive a
         // failover.
         Link::Try attempt{.replicate = has_changes};
-        ExchangeReply reply = read_reply(keyspace_.link.try_once(call, attempt).value());
+        ExchangeReply reply = read_reply(keyspace_.link.try_once(call, attempt).value(), request.first_queue);
         if (reply.writes.size() != request.writes.size() || reply.renewed.size() != request.renewals.size()) {
             throw BadResult(Error::permanent("Redis answered another request than the one that was sent"));
         }
@@ -156,8 +158,8 @@ Result<ExchangeReply> RedisSession::exchange(const Exchange& request) {
 void RedisSession::keep_alive(std::span<const Lease> leases) {
     for (std::size_t first = 0; first < leases.size(); first += batch_size()) {
         QueueCall call(keyspace_, "keep_alive", Effect::changes, options_.queues.front());
-        identify(call);
-        put_renewals(call, sequence_.client,
+        call.request["lease"] = std::to_string(options_.lease.count());
+        put_renewals(call, {sequence_.client, queue_keys_},
                      leases.subspan(first, std::min(batch_size(), leases.size() - first)));
         if (Link::Try attempt; !keyspace_.link.try_once(call, attempt)) {
             return;
@@ -165,7 +167,10 @@ void RedisSession::keep_alive(std::span<const Lease> leases) {
     }
 }
 
-ExchangeReply RedisSession::read_reply(const Value& reply) const {
+ExchangeReply RedisSession::read_reply(const Value& reply, std::size_t first_queue) const {
+    const auto queue_at = [&](const Value& turn) {
+        return (first_queue + turn.count<std::size_t>()) % queue_keys_.size();
+    };
     ExchangeReply read{.more = reply[4].number() == 1};
     for (const char status : reply[0].text()) {
         read.writes.push_back(static_cast<WriteStatus>(status - '0'));
@@ -174,8 +179,7 @@ ExchangeReply RedisSession::read_reply(const Value& reply) const {
         read.renewed.push_back(renewed == '1');
     }
     for (std::size_t index = 0; index < reply[2].size(); ++index) {
-        read_claims(reply[2][index][1],
-                    {.queue = reply[2][index][0].count<std::size_t>(), .token = sequence_.number},
+        read_claims(reply[2][index][1], {.queue = queue_at(reply[2][index][0]), .token = sequence_.number},
                     read.claims);
     }
     if (!read.claims.empty()) {
@@ -183,7 +187,7 @@ ExchangeReply RedisSession::read_reply(const Value& reply) const {
     }
     for (std::size_t index = 0; index < reply[3].size(); ++index) {
         const Value doomed = reply[3][index];
-        read.doomed.push_back({.queue = doomed[0].count<std::size_t>(),
+        read.doomed.push_back({.queue = queue_at(doomed[0]),
                                .id = std::string(doomed[1].text()),
                                .token = doomed[2].count<std::uint64_t>()});
     }
@@ -191,9 +195,9 @@ ExchangeReply RedisSession::read_reply(const Value& reply) const {
         read.next_due = Duration{reply[6].number()};
     }
     if (!reply[7].is_nil()) {
-        read.wants_idle_worker = reply[7].count<std::size_t>();
+        read.wants_idle_worker = queue_at(reply[7]);
     }
-    for (std::size_t index = 0; !reply[8].is_nil() && index < reply[8].size(); ++index) {
+    for (std::size_t index = 0; index < reply[8].size(); ++index) {
         read.reports.push_back(read_pace_report(reply[8][index]));
     }
     return read;

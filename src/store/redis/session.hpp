@@ -17,9 +17,8 @@ public:
     [[nodiscard]] std::size_t batch_size() const override { return 250; }
 
 private:
-    void identify(QueueCall& call) const;
-    void describe(QueueCall& call, const Exchange& request);
-    [[nodiscard]] ExchangeReply read_reply(const Value& reply) const;
+    void describe(ScriptCall& call, const Exchange& request);
+    [[nodiscard]] ExchangeReply read_reply(const Value& reply, std::size_t first_queue) const;
     [[nodiscard]] bool pop_marker(const std::stop_token& stop);
 
     Keyspace& keyspace_;
@@ -31,7 +30,7 @@ private:
     bool has_spawned_ = false;
     /// It has popped a marker since the last exchange.
     std::atomic<bool> woken_ = false;
-    std::uint64_t reclaim_turn_ = 0;
+    std::uint64_t reclaim_round_ = 0;
     /// Only `wait_for_work` uses it.
     std::unique_ptr<Connection> watch_;
 };

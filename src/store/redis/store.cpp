@@ -118,11 +118,8 @@ public:
     }
 
     Result<WallTime> now() override {
-        return catching([&] {
-            const Reply time = keyspace_.link.run(0, {"TIME"});
-            return keyspace_.test_time().value_or(
-                WallTime{Duration{(time[0].number() * 1000) + (time[1].number() / 1000)}});
-        });
+        return catching(
+            [&] { return keyspace_.test_time().value_or(keyspace_.link.run(0, {"TIME"}).clock_reading()); });
     }
 
     Result<std::vector<std::string>> queues() override {

@@ -41,7 +41,7 @@ std::optional<std::string> deduplicate(Transaction& tx, QueueRow& queue, const N
                     "UPDATE deduplications SET (expires_at, next_name, next_options, next_data) = (NULL, ?, "
                     "?, ?)"
                     " WHERE queue = ? AND id = ?",
-                    job.spec.name, job.options, job.spec.data, queue.id, rule.id);
+                    job.spec.name, job.options, job.payload(), queue.id, rule.id);
             }
             queue.events.add(EventType::deduplicated, holder_id, rule.id);
             return holder_id;

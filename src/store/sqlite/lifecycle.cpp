@@ -25,7 +25,7 @@ void insert_rows(Transaction& tx, const NewJob& job, const JobRow& row, const st
                   part(turn, &Turn::schedule), part(options.partition, &Partition::space),
                   part(options.partition, &Partition::key), part(job.parent, &JobRef::queue),
                   part(job.parent, &JobRef::id), options.on_failure,
-                  part(options.deduplication, &Deduplication::id), job.options, job.spec.data);
+                  part(options.deduplication, &Deduplication::id), job.options, job.payload());
     tx.db.execute(
         "INSERT OR FAIL INTO states (key, list, rank, tenant, priority, linked, open, pending_children,"
         " attempts) VALUES (?, ?, ?, ?, ?, ?, ?, 0, 0)",

@@ -35,7 +35,7 @@ function adding.store(queue, spec, id, data)
     require("flows").open(key)
     lists.await_children(queue, id)
   elseif delay > 0 then
-    lists.delay(queue, id, base.now + delay)
+    require("delays").delay(queue, id, base.now + delay)
   else
     lists.enqueue(queue, id, priority, spec.lifo and priority == 0)
   end

@@ -10,12 +10,13 @@ function base.text(number)
   return string.format("%d", number)
 end
 
--- The server's clock stamps everything, so workers' clocks need not agree. Only tests send a time.
-base.now = base.request.now
-if not base.now then
+function base.microseconds()
   local time = call("TIME")
-  base.now = time[1] * 1000 + math.floor(time[2] / 1000)
+  return time[1] * 1000000 + time[2]
 end
+
+-- The server's clock stamps everything, so workers' clocks need not agree. Only tests send a time.
+base.now = base.request.now or math.floor(base.microseconds() / 1000)
 base.now_text = base.text(base.now)
 
 -- Calls a command with a list of any length, in parts that fit Lua's stack, and adds up the answers. Pairs stay
@@ -41,40 +42,23 @@ function base.tenant_in(options)
   return type(name) == "string" and #name > 0 and #name <= 1024 and not base.request.no_tenants and name
 end
 
--- A cursor is a field of its namespace's hash: "VERSION:VALUE", or only the version after a reset. Returns the
--- version and the value, or nil if the hash is out of this script's reach.
-function base.read_cursor(space, key)
-  local stored = redis.pcall("HGET", base.request.cursors .. space, key)
-  if type(stored) == "table" then
-    return nil
-  end
-  local version, colon, value = string.match(stored or "0", "^(%d+)(:?)(.*)$")
-  return tonumber(version), colon == ":" and value
-end
-
-function base.write_cursor(space, key, value)
-  local version = base.text(base.read_cursor(space, key) + 1)
-  call("HSET", base.request.cursors .. space, key, value and version .. ":" .. value or version)
-end
-
 -- Runs `work` unless this request has run before, and returns its outcome, and whether it is a repeat. A client
--- numbers its requests, and sends one again if the reply was lost. `work` gets the last request's outcome.
+-- numbers its requests, and sends one again if the reply was lost. `work` gets a function that reads the last
+-- request's outcome.
 function base.once(work)
   local once = base.request.once
   local saved = call("GET", once.key)
-  local number, outcome = 0, nil
-  if saved then
-    number, outcome = cmsgpack.unpack(saved)
+  local number = saved and select(2, cmsgpack.unpack_one(saved)) or 0
+  local function last_outcome()
+    return saved and select(2, cmsgpack.unpack(saved)) or {}
   end
   if number > once.number then
     error({err = "STALE this request has been overtaken"})
   end
   local repeated = number == once.number
-  if not repeated then
-    outcome = work(outcome)
-  end
+  local outcome = (repeated and last_outcome or work)(last_outcome)
   -- A repeat writes too, so that a WAIT after it covers the first run.
-  call("SET", once.key, repeated and saved or cmsgpack.pack(once.number, outcome), "PX", once.keep)
+  call("PSETEX", once.key, once.keep, repeated and saved or cmsgpack.pack(once.number, outcome))
   return outcome, repeated
 end
 

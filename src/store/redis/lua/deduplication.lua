@@ -1,6 +1,5 @@
 -- `de:ID` names the job that holds a deduplication id, and `dn:ID` has the job that is kept back for it.
 
-local adding = require("adding")
 local base = require("base")
 local job = require("job")
 local lists = require("lists")
@@ -35,7 +34,7 @@ function deduplication.find_holder(queue, spec, id, data)
     call("SET", key, id, "KEEPTTL")
     call("DEL", kept_back)
     job.unlist(queue, holder, state)
-    require("ending").remove(queue, holder, state)
+    require("removal").remove_one(queue, holder, state)
     return nil
   end
   if rule.keepLastIfActive and (state == "active" or call("EXISTS", kept_back) == 1) then
@@ -66,7 +65,7 @@ local function add_kept_back(queue, deduplication_id)
     flows.expect_child(flows.parent_of(spec.parent), queue.prefix .. id)
   end
   hold(queue.prefix .. "de:" .. deduplication_id, id, {})
-  adding.store(queue, spec, id, kept[2])
+  require("adding").store(queue, spec, id, kept[2])
 end
 
 -- Frees the id if `holder` has it, and adds the job that was kept back. An id with a time to live outlasts its job's

@@ -1,11 +1,10 @@
 -- Pauses a queue and deletes a part of it. It returns 1 once all of it is gone.
 
 local base = require("base")
-local ending = require("ending")
 local lists = require("lists")
 local call = redis.call
 
-local prefix, most = base.request.queue, 200
+local prefix, most = base.request.queue, 500
 call("HSET", prefix .. "meta", "paused", "1")
 local queue = lists.open(prefix)
 
@@ -28,15 +27,17 @@ end
 
 local ids, state = take_some()
 if ids then
-  for _, id in ipairs(ids) do
-    call("DEL", prefix .. id .. ":lock")
-    if state == "active" and queue.owners then
-      require("running").release(queue, {id})
-    elseif state ~= "wait" and state ~= "paused" then
+  for index = 1, state == "active" and #ids or 0 do
+    call("DEL", prefix .. ids[index] .. ":lock")
+  end
+  if queue.owners and state == "active" then
+    require("running").release(queue, ids)
+  elseif queue.owners and state ~= "wait" and state ~= "paused" then
+    for _, id in ipairs(ids) do
       lists.unfile(queue, id, state)
     end
-    ending.remove(queue, id, state)
   end
+  require("removal").remove(queue, ids, true)
   lists.close_all()
   return 0
 end

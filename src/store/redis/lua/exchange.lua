@@ -1,91 +1,80 @@
--- A worker's one call: write, renew, reclaim, promote and claim.
+-- A worker's one call: write, renew, reclaim, promote and claim. Its queues' prefixes are one text, in the order of
+-- their turns, and the reply names a queue by its turn.
 
 local base = require("base")
-local claims = require("claims")
-local leases = require("leases")
 local lists = require("lists")
 local request = base.request
 
--- For each queue that gave jobs: its number, and what `claims.reader` says of them. Payloads are not saved.
+-- For each queue that gave jobs: its turn, and what `claims.reader` says of them. Payloads are not saved.
 local described = {}
 
-local function queue_at(number)
-  return lists.open(request.queues[number + 1])
+-- Visits the queues until `visit` returns true. Of many queues most may be empty, and those cost one command.
+local function each_queue(visit)
+  local turn = 0
+  lists.flush_all()
+  for prefix in string.gmatch(ARGV[3], "%Z+") do
+    if (turn == 0 or redis.call("EXISTS", prefix .. "wait", prefix .. "prioritized", prefix .. "delayed",
+        prefix .. "active") > 0) and visit(lists.open(prefix), turn) then
+      return
+    end
+    turn = turn + 1
+  end
 end
 
 local function claim_in_turn(held, outcome)
   local free = math.max(request.slots - held, 0)
   local wanted, ended = math.min(free, request.most), false
-  for turn = 0, #request.queues - 1 do
-    local number = (request.first_queue + turn) % #request.queues
+  each_queue(function(queue, turn)
     local round = {
-      number = number, wanted = ended and 0 or wanted, idle = held == 0, outcome = outcome, taken = {}, described = {},
+      turn = turn, wanted = ended and 0 or wanted, idle = held == 0, outcome = outcome, taken = {}, described = {},
     }
-    claims.claim(queue_at(number), round)
+    require("claims").claim(queue, round)
     if round.taken[1] then
-      outcome.claimed[#outcome.claimed + 1] = {number, table.concat(round.taken, "\0")}
-      described[#described + 1] = {number, round.described}
+      outcome.claimed[#outcome.claimed + 1] = {turn, queue.prefix, table.concat(round.taken, "\0")}
+      described[#described + 1] = {turn, round.described}
     end
     wanted, held, ended = wanted - #round.taken, held + #round.taken, ended or round.ended
-  end
+    -- A worker that has used up a marker does not know whose it was.
+    return (wanted == 0 or ended) and not request.woken
+  end)
   outcome.more = outcome.more or (wanted == 0 and free > request.most)
 end
 
-local function exchange(last)
-  local outcome = {doomed = {}, claimed = {},  at = base.now}
-  local held_up = request.contact_within and base.now - (last and last.at or 0) > request.contact_within
-  local held, statuses, renewed = request.held, {}, {}
-  for _, write in ipairs(request.paces or {}) do
-    require("holdups").write_pace(write)
+local function exchange(last_outcome)
+  local outcome = {claimed = {}, at = base.now, statuses = "", renewed = ""}
+  local held = request.held
+  if request.paces then
+    for _, write in ipairs(request.paces) do
+      require("holdups").write_pace(write)
+    end
   end
   if request.writes then
-    local writes = require("writes")
-    for _, group in ipairs(request.writes) do
-      held = math.max(held - writes.apply(queue_at(group.queue), group, statuses), 0)
-    end
-    outcome.reports = writes.finish()
+    local freed
+    outcome.statuses, freed, outcome.reports = require("writes").apply(request.writes)
+    held = math.max(held - freed, 0)
   end
-  for _, group in ipairs(request.renewals or {}) do
-    lists.flush(queue_at(group.queue))
-    for _, owned in ipairs(leases.renew(queue_at(group.queue), group.ids, group.token)) do
-      renewed[#renewed + 1] = owned and "1" or "0"
-    end
+  if request.renewals then
+    outcome.renewed = require("leases").renew(request.renewals)
   end
-  for number = 0, request.upkeep and #request.queues - 1 or -1 do
-    if request.reclaim_turn and not held_up then
-      require("upkeep").reclaim(queue_at(number), request.reclaim_turn)
-    end
-    require("upkeep").find_doomed(queue_at(number), number, outcome.doomed)
-    if queue_at(number).owners then
-      require("healing").sweep()
-    end
+  if request.upkeep then
+    local held_up = request.contact_within and base.now - (last_outcome().at or 0) > request.contact_within
+    outcome.doomed = {}
+    each_queue(function(queue, turn)
+      require("upkeep").look_after(queue, turn, not held_up and request.reclaim_round, outcome.doomed)
+    end)
   end
-  claim_in_turn(held, outcome)
+  if held < request.slots or request.woken then
+    claim_in_turn(held, outcome)
+  end
   lists.close_all()
-  outcome.statuses, outcome.renewed = table.concat(statuses), table.concat(renewed)
   return outcome
 end
 
--- The first reply was lost, perhaps long ago: the worker gets those of its claims that are still its own.
-local function describe_again(claimed)
-  local queue, ids, again = queue_at(claimed[1]), {}, {}
-  for id in string.gmatch(claimed[2], "%Z+") do
-    ids[#ids + 1] = id
-  end
-  local read = claims.reader(again)
-  for index, owned in ipairs(leases.renew(queue, ids, request.token)) do
-    if owned then
-      read(ids[index], queue.prefix .. ids[index])
-    end
-  end
-  return {claimed[1], again}
-end
-
 local outcome, repeated = base.once(exchange)
-for index, claimed in ipairs(repeated and outcome.claimed or {}) do
-  described[index] = describe_again(claimed)
+for index = 1, repeated and #outcome.claimed or 0 do
+  described[index] = require("upkeep").describe_again(unpack(outcome.claimed[index]))
 end
 return {
-  outcome.statuses, outcome.renewed, described, outcome.doomed, (outcome.more or repeated) and 1 or 0,
+  outcome.statuses, outcome.renewed, described, outcome.doomed or false, (outcome.more or repeated) and 1 or 0,
   outcome.alone and 1 or 0, outcome.next_due or false, outcome.wants_idle or false, outcome.reports or false,
 }

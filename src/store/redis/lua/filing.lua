@@ -75,6 +75,13 @@ function filing.enqueue(queue, id, priority, to_front)
   return true
 end
 
+-- BullMQ has put a tenant's job among those with none.
+function filing.move_to_lane(queue, id, tenant)
+  filing.begin(queue)
+  queue.owners[id] = tenant
+  filing.enqueue(queue, id, tonumber(call("HGET", queue.prefix .. id, "priority")) or 0, false)
+end
+
 -- Each lane that got a job joins the next round, even if it was parked: the job may be urgent.
 function filing.flush(queue)
   local filed, joining = queue.filed, {}

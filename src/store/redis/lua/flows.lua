@@ -1,7 +1,6 @@
 -- What parents and children do to each other. A parent is {queue, id, key}.
 
 local base = require("base")
-local job = require("job")
 local lists = require("lists")
 local call = redis.call
 
@@ -32,7 +31,7 @@ local function release(parent)
   local row = call("HMGET", parent.key, "priority", "delay", "defa")
   local priority, delay = tonumber(row[1]) or 0, tonumber(row[2]) or 0
   if delay > 0 and not row[3] then
-    lists.delay(parent.queue, parent.id, base.now + delay)
+    require("delays").delay(parent.queue, parent.id, base.now + delay)
   else
     lists.enqueue(parent.queue, parent.id, priority, priority == 0, "waiting-children")
   end
@@ -89,9 +88,18 @@ local function stop_waiting(parent, child_key)
     or call("ZREM", parent.key .. ":unsuccessful", child_key) == 1
 end
 
-function flows.child_completed(parent, child_key, result)
-  if stop_waiting(parent, child_key) or call("HDEL", parent.key .. ":failed", child_key) == 1 then
-    call("HSET", parent.key .. ":processed", child_key, result)
+function flows.children_completed(parent, child_keys, results)
+  local dependencies, processed = parent.key .. ":dependencies", {}
+  local awaited = call("SMISMEMBER", dependencies, unpack(child_keys))
+  call("SREM", dependencies, unpack(child_keys))
+  for index, key in ipairs(child_keys) do
+    if awaited[index] == 1 or stop_waiting(parent, key) or call("HDEL", parent.key .. ":failed", key) == 1 then
+      processed[#processed + 1] = key
+      processed[#processed + 1] = results[index]
+    end
+  end
+  if processed[1] then
+    call("HSET", parent.key .. ":processed", unpack(processed))
     release_if_ready(parent)
   end
 end
@@ -110,6 +118,7 @@ function flows.child_failed(parent, child_key, reason)
   end
   if parent.fails then
     call("ZADD", parent.key .. ":unsuccessful", base.now_text, child_key)
+    local job = require("job")
     local state = job.state(parent.queue, parent.id)
     if not job.is_finished(state) then
       job.doom(parent.queue, parent.id, "child " .. child_key .. " failed", state == "active")
@@ -138,9 +147,9 @@ function flows.adopt(parent, queue, id)
   local key = queue.prefix .. id
   if flows.expect_child(parent, key) then
     call("HSET", key, "parentKey", parent.key, "parent", parent.link)
-    local state = job.state(queue, id)
+    local state = require("job").state(queue, id)
     if state == "completed" then
-      flows.child_completed(parent, key, call("HGET", key, "returnvalue") or "null")
+      flows.children_completed(parent, {key}, {call("HGET", key, "returnvalue") or "null"})
     elseif state == "failed" then
       flows.child_failed(parent, key, call("HGET", key, "failedReason") or "")
     end

@@ -1,53 +1,54 @@
 -- A lease is the key `ID:lock`, which expires, and the field `hf:owner`, which does not. The field is the token and
 -- the job's count of starts, so a later claim by any kind of worker outdates it.
 
-local base = require("base")
 local call = redis.call
 
 local leases = {}
 
-local function is_unclaimed_since(key, token)
-  local row = call("HMGET", key, "hf:owner", "ats")
-  return row[1] == token .. "/" .. (row[2] or "")
+local function is_active(queue, id)
+  return call("LPOS", queue.prefix .. "active", id, "RANK", "-1") ~= false
 end
 
--- Which of the jobs `token` has lost, and their keys and locks. A lease that expired is good if nobody took the job.
-function leases.check(queue, ids, token)
-  local prefix, keys, locks, lost = queue.prefix, {}, {}, {}
-  local function is_active(id)
-    return call("LPOS", prefix .. "active", id, "RANK", "-1") ~= false
-  end
+-- Which of the jobs are lost, and their keys and locks. A lease that expired is good if nobody took the job. `proof`
+-- has the `token` of the first to be claimed; if there are others, also all `tokens` and which is the `oldest`.
+function leases.check(queue, ids, proof)
+  local prefix, keys, locks, lost = queue.prefix, {unpack(ids)}, {unpack(ids)}, {}
   for index = 1, #ids do
     local key = prefix .. ids[index]
     keys[index], locks[index] = key, key .. ":lock"
   end
-  local holders = call("MGET", unpack(locks))
+  local holders, tokens, token, oldest = call("MGET", unpack(locks)), proof.tokens, proof.token, proof.oldest or 1
   -- BullMQ's `obliterate` takes all active jobs away at once, and leaves their locks.
-  local locks_tell = holders[1] == token and is_active(ids[1])
+  local locks_tell = holders[oldest] == token and is_active(queue, ids[oldest])
   for index = 1, #ids do
-    local holder = holders[index]
-    if not (locks_tell and holder == token) then
-      local is_ours = holder == token or (not holder and is_unclaimed_since(keys[index], token))
-      lost[index] = not (is_ours and is_active(ids[index])) or nil
+    local holder, own = holders[index], tokens and tokens[index] or token
+    if not (locks_tell and holder == own) then
+      local row = not holder and call("HMGET", keys[index], "hf:owner", "ats")
+      local is_ours = holder == own or (row and row[1] == own .. "/" .. (row[2] or ""))
+      lost[index] = not (is_ours and is_active(queue, ids[index])) or nil
     end
   end
   return lost, keys, locks
 end
 
--- Returns which of the jobs it renewed.
-function leases.renew(queue, ids, token)
-  local lost, _, locks = leases.check(queue, ids, token)
-  local owned, renewed = {}, {}
-  for index, id in ipairs(ids) do
-    owned[index] = not lost[index]
-    if owned[index] then
-      call("SET", locks[index], token, "PX", base.request.lease)
-      renewed[#renewed + 1] = id
+-- Each group has a `queue`, `ids` and their `token`. Returns a digit for each job: 1 if it was renewed.
+function leases.renew(groups)
+  local base, lists, digits = require("base"), require("lists"), {}
+  for _, group in ipairs(groups) do
+    local queue, renewed = lists.open(group.queue), {}
+    lists.flush(queue)
+    local lost, _, locks = leases.check(queue, group.ids, group)
+    for index, id in ipairs(group.ids) do
+      digits[#digits + 1] = lost[index] and "0" or "1"
+      if not lost[index] then
+        call("PSETEX", locks[index], base.request.lease, group.token)
+        renewed[#renewed + 1] = id
+      end
     end
+    -- BullMQ recovers a job that is in this set and has no lock, as every job has after a long outage.
+    base.spread("SREM", queue.prefix .. "stalled", renewed)
   end
-  -- BullMQ recovers a job that is in this set and has no lock, as every job has after a long outage.
-  base.spread("SREM", queue.prefix .. "stalled", renewed)
-  return owned
+  return table.concat(digits)
 end
 
 return leases

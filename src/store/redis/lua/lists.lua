@@ -5,8 +5,6 @@ local call, spread = redis.call, base.spread
 
 local lists = {}
 local opened, in_order = {}, {}
-local scored_states = {"delayed", "completed", "failed"}
-local totals = {completed = "hf:completed", failed = "hf:failed"}
 
 -- JavaScript may have written any number, and an error would leave the script half done.
 local function whole(text)
@@ -23,7 +21,7 @@ function lists.open(prefix)
     queue = {
       prefix = prefix, events = prefix .. "events", max_events = whole(meta[1]), paused = meta[2],
       concurrency = whole(meta[3]), rate_max = whole(meta[4]), rate_window = math.max(whole(meta[5]) or 1000, 1),
-      back = {}, ranked = {}, delayed = {}, leaving = {}, locks = {}, completed = {}, failed = {}, next_score = {},
+      back = false, ranked = false, scored = false, leaving = false, locks = false, steps = false,
     }
     if meta[6] or meta[7] then
       -- Only a queue that has had a tenant's job has `owners`: the tenants of the jobs that this call has met.
@@ -54,12 +52,6 @@ local function ready_list(queue)
   return wait
 end
 
-local function file(queue, id, state, score)
-  if queue.owners then
-    require("filing").file(queue, id, state, score)
-  end
-end
-
 -- The job has been taken out of the sorted set for `state`.
 function lists.unfile(queue, id, state)
   if queue.owners then
@@ -67,24 +59,16 @@ function lists.unfile(queue, id, state)
   end
 end
 
-local function enqueue_plainly(queue, id, priority, to_front)
-  if priority > 0 and to_front then
-    call("ZADD", queue.prefix .. "prioritized", priority * 0x100000000, id)
-  elseif priority > 0 then
-    local ranked = queue.ranked
-    ranked[#ranked + 1] = priority
-    ranked[#ranked + 1] = id
-  elseif to_front then
-    call("RPUSH", ready_list(queue), id)
-  else
-    queue.back[#queue.back + 1] = id
-  end
-end
-
 -- `previous` is the state that the job comes from, if it is not new.
 function lists.enqueue(queue, id, priority, to_front, previous)
-  if not (queue.owners and require("filing").enqueue(queue, id, priority, to_front)) then
-    enqueue_plainly(queue, id, priority, to_front)
+  local is_plain = not (queue.owners and require("filing").enqueue(queue, id, priority, to_front))
+  if is_plain and priority > 0 then
+    require("priorities").enqueue(queue, id, priority, to_front)
+  elseif is_plain and to_front then
+    call("RPUSH", ready_list(queue), id)
+  elseif is_plain then
+    local back = queue.back or {}
+    queue.back, back[#back + 1] = back, id
   end
   queue.has_work, queue.changed = true, true
   if previous then
@@ -94,38 +78,12 @@ function lists.enqueue(queue, id, priority, to_front, previous)
   end
 end
 
--- A score is the due time times 4096, plus the job's place among those due in the same millisecond.
-function lists.delay(queue, id, due)
-  local first, last = due * 4096, due * 4096 + 4095
-  local score = queue.next_score[due]
-  if not score then
-    local highest = call("ZRANGE", queue.prefix .. "delayed", last, first, "BYSCORE", "REV", "LIMIT", 0, 1,
-        "WITHSCORES")[2]
-    score = highest and highest + 1 or first
-  end
-  queue.next_score[due] = score + 1
-  local delayed = queue.delayed
-  delayed[#delayed + 1] = base.text(math.min(score, last))
-  delayed[#delayed + 1] = id
-  file(queue, id, "delayed", delayed[#delayed - 1])
-  queue.has_delayed = true
-  lists.emit(queue, "delayed", "jobId", id, "delay", base.text(due))
-end
-
 function lists.await_children(queue, id)
   call("ZADD", queue.prefix .. "waiting-children", base.now_text, id)
-  file(queue, id, "waiting-children", base.now_text)
+  if queue.owners then
+    require("filing").file(queue, id, "waiting-children", base.now_text)
+  end
   lists.emit(queue, "waiting-children", "jobId", id)
-end
-
-local function extend(list, more)
-  if not list[1] then
-    return more
-  end
-  for _, value in ipairs(more) do
-    list[#list + 1] = value
-  end
-  return list
 end
 
 -- The jobs must be active, and their locks go too. The two lists are no longer the caller's.
@@ -133,20 +91,26 @@ function lists.leave_active(queue, ids, locks)
   if queue.owners then
     require("running").release(queue, ids)
   end
-  queue.leaving, queue.locks = extend(queue.leaving, ids), extend(queue.locks, locks)
+  local leaving = queue.leaving
+  for index = 1, leaving and #ids or 0 do
+    leaving[#leaving + 1], queue.locks[#leaving + 1] = ids[index], locks[index]
+  end
+  queue.leaving, queue.locks = leaving or ids, queue.locks or locks
 end
 
--- `state` is "completed" or "failed".
-function lists.finish(queue, ids, state)
-  local finished, now = queue[state], base.now_text
-  local count = #finished - 1
+-- `state` is "delayed", "completed" or "failed".
+function lists.score(queue, ids, state, score)
+  local scored = queue.scored or {}
+  local entries = scored[state] or {}
+  queue.scored, scored[state], queue.changed = scored, entries, true
+  local count = #entries - 1
   for index = 1, #ids do
-    finished[count + 2 * index], finished[count + 2 * index + 1] = now, ids[index]
+    entries[count + 2 * index] = score
+    entries[count + 2 * index + 1] = ids[index]
   end
   for index = 1, queue.owners and #ids or 0 do
-    file(queue, ids[index], state, now)
+    require("filing").file(queue, ids[index], state, score)
   end
-  queue.changed = true
 end
 
 local function flush_leaving(queue)
@@ -171,7 +135,7 @@ local function flush_leaving(queue)
     call("DEL", active)
     spread("RPUSH", active, rest)
   end
-  queue.leaving, queue.locks = {}, {}
+  queue.leaving, queue.locks = false, false
   queue.has_work = queue.has_work or queue.concurrency ~= nil
 end
 
@@ -184,39 +148,38 @@ end
 function lists.flush(queue)
   local steps = queue.steps
   if steps then
-    queue.steps = nil
+    queue.steps = false
     for _, step in ipairs(steps) do
       step()
     end
   end
-  if queue.leaving[1] then
+  if queue.leaving then
     flush_leaving(queue)
   end
-  if queue.back[1] then
+  if queue.back then
     spread("LPUSH", ready_list(queue), queue.back)
-    queue.back = {}
+    queue.back = false
   end
   if queue.filed then
     require("filing").flush(queue)
   end
-  local ranked = queue.ranked
-  if ranked[1] then
-    local before = call("INCRBY", queue.prefix .. "pc", #ranked / 2) - #ranked / 2
-    for index = 1, #ranked, 2 do
-      ranked[index] = base.text(ranked[index] * 0x100000000 + (before + (index + 1) / 2) % 0x100000000)
-    end
-    spread("ZADD", queue.prefix .. "prioritized", ranked)
-    queue.ranked = {}
+  if queue.ranked then
+    require("priorities").flush(queue)
   end
-  for index = 1, #scored_states do
-    local state = scored_states[index]
-    if queue[state][1] then
-      spread("ZADD", queue.prefix .. state, queue[state])
-      if totals[state] then
-        call("HINCRBY", queue.prefix .. "meta", totals[state], base.text(#queue[state] / 2))
+  if queue.scored then
+    for state, entries in pairs(queue.scored) do
+      spread("ZADD", queue.prefix .. state, entries)
+      if state ~= "delayed" then
+        call("HINCRBY", queue.prefix .. "meta", "hf:" .. state, base.text(#entries / 2))
       end
-      queue[state] = {}
     end
+    queue.scored = false
+  end
+end
+
+function lists.flush_all()
+  for _, queue in ipairs(in_order) do
+    lists.flush(queue)
   end
 end
 
@@ -240,15 +203,20 @@ end
 function lists.close_all()
   for _, queue in ipairs(in_order) do
     lists.flush(queue)
+    local prefix = queue.prefix
+    if queue.may_be_drained
+        and call("EXISTS", prefix .. "wait", prefix .. "prioritized", prefix .. "active", prefix .. "paused") == 0 then
+      lists.emit(queue, "drained")
+    end
     if not queue.paused then
       wake_workers(queue)
     end
     if queue.changed then
       if not queue.max_events then
         -- This also makes `meta`, by which queues are found.
-        call("HSET", queue.prefix .. "meta", "opts.maxLenEvents", "10000")
+        call("HSET", prefix .. "meta", "opts.maxLenEvents", "10000")
       end
-      if #ARGV > 16 or not base.request.once or (base.request.once.number + base.now) % 16 == 0 then
+      if #ARGV > 17 or not base.request.once or (base.request.once.number + base.now) % 16 == 0 then
         call("XTRIM", queue.events, "MAXLEN", "~", queue.max_events or "10000")
       end
     end

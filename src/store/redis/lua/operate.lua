@@ -1,8 +1,6 @@
 -- Cancels, retries or removes jobs, and returns an OperationStatus for as many as it had time for.
 
 local base = require("base")
-local ending = require("ending")
-local flows = require("flows")
 local job = require("job")
 local lists = require("lists")
 local call, request = redis.call, base.request
@@ -15,10 +13,10 @@ local function is_next_turn(queue, id)
 end
 
 local function retry(queue, id)
-  local failed = job.load(queue, id)
+  local failed, flows = job.load(queue, id), require("flows")
   job.unlist(queue, id, "failed")
   call("HDEL", failed.key, "finishedOn", "failedReason", "stc", "hf:postponements")
-  call("HSET", failed.key, "hf:earlier", failed.attempts, "delay", "0")
+  call("HSET", failed.key, "hf:earlier", base.text(failed.attempts), "delay", "0")
   if flows.parent_of(failed.parent) then
     flows.child_retried(flows.parent_of(failed.parent), failed.key)
   end
@@ -33,9 +31,11 @@ local function operate_on(queue, id)
   if not job.exists(queue.prefix .. id) then
     return not_found
   end
-  local operation, state = request.operation, job.state(queue, id)
+  local operation, only = request.operation, request.only
+  local is_as_expected = only and only ~= "waiting" and only ~= "active" and call("ZSCORE", queue.prefix .. only, id)
+  local state = is_as_expected and only or job.state(queue, id)
   local shown = (state == "wait" or state == "prioritized") and "waiting" or state
-  if shown ~= (request.only or shown) or (operation == "cancel" and job.is_finished(state))
+  if shown ~= (only or shown) or (operation == "cancel" and job.is_finished(state))
       or (operation == "retry" and state ~= "failed") or (operation == "remove" and state == "active") then
     return wrong_state
   end
@@ -47,25 +47,20 @@ local function operate_on(queue, id)
     job.doom(queue, id, "cancelled", true)
   elseif operation == "cancel" then
     job.unlist(queue, id, state)
-    ending.fail(job.load(queue, id), "cancelled", shown)
+    require("failing").fail(job.load(queue, id), "cancelled", shown)
   else
     job.unlist(queue, id, state)
-    ending.remove(queue, id, state)
+    require("removal").remove_one(queue, id, state)
   end
   return done
 end
 
--- Finding a job in a long list is slow.
-local function microseconds()
-  local time = call("TIME")
-  return time[1] * 1000000 + time[2]
-end
-
 return (base.once(function()
-  local queue, statuses, deadline = lists.open(request.queue), {}, microseconds() + 3000
+  local queue, statuses, deadline = lists.open(request.queue), {}, #ARGV > 3 and base.microseconds() + 3000
   for index = 3, #ARGV do
     statuses[index - 2] = operate_on(queue, ARGV[index])
-    if microseconds() > deadline then
+    -- Finding a job in a long list is slow.
+    if deadline and base.microseconds() > deadline then
       break
     end
   end

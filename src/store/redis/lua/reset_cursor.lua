@@ -1,6 +1,6 @@
 -- The field stays, with no value, so that its version never repeats.
 
-local base = require("base")
+local request = require("base").request
 
-base.write_cursor(base.request.space, base.request.key, nil)
+require("cursors").write(request.space, request.key, nil)
 return 1

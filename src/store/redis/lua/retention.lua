@@ -1,7 +1,6 @@
 -- Removes the finished jobs that are not to be kept.
 
 local base = require("base")
-local ending = require("ending")
 local lists = require("lists")
 local call = redis.call
 
@@ -26,18 +25,21 @@ function retention.apply(queue, state, rule, arrived)
   local key = queue.prefix .. state
   lists.flush(queue)
   base.spread("ZREM", key, rule.discarded)
-  for _, id in ipairs(rule.discarded) do
-    lists.unfile(queue, id, state)
-    ending.remove(queue, id)
-  end
   local excess = math.max(rule.count and call("ZCARD", key) - rule.count or 0,
                           rule.age and call("ZCOUNT", key, "-inf", base.text(base.now - rule.age)) or 0)
-  -- More than came in, so that a backlog shrinks.
-  local oldest = excess > 0 and call("ZPOPMIN", key, math.min(excess, arrived + 250)) or {}
-  for index = 1, #oldest, 2 do
-    lists.unfile(queue, oldest[index], state)
-    ending.remove(queue, oldest[index])
+  local ids = rule.discarded
+  if excess > 0 then
+    -- More than came in, so that a backlog shrinks.
+    local last = base.text(math.min(excess, arrived + 250) - 1)
+    for _, id in ipairs(call("ZRANGE", key, "0", last)) do
+      ids[#ids + 1] = id
+    end
+    call("ZREMRANGEBYRANK", key, "0", last)
   end
+  for index = 1, queue.owners and #ids or 0 do
+    lists.unfile(queue, ids[index], state)
+  end
+  require("removal").remove(queue, ids, false)
 end
 
 return retention

@@ -4,8 +4,7 @@
 local base = require("base")
 local request = base.request
 
-local time = redis.call("TIME")
-local now = request.now and request.now * 1000 or time[1] * 1000000 + time[2]
+local now = request.now and request.now * 1000 or base.microseconds()
 local stored = tonumber(redis.call("GET", KEYS[1])) or 0
 local full_at = math.min(math.max(stored, now), now + request.capacity + request.longest_wait)
 local wait = math.max(full_at + request.cost - request.capacity - now, 0)

@@ -17,15 +17,15 @@ local function take_back(queue, id)
   call("HINCRBY", key, "stc", 1)
   if job.doom or (row[2] and row[2] == row[1]) then
     lists.emit(queue, "stalled", "jobId", id)
-    require("ending").fail(job, job.doom or base.request.crashed_reason, "active")
+    require("failing").fail(job, job.doom or base.request.crashed_reason, "active")
   else
     lists.enqueue(queue, id, job.priority, true, "active")
     lists.emit(queue, "stalled", "jobId", id)
   end
 end
 
--- Takes back the jobs with no lock in one stretch of `active`. Each `turn` looks at the next.
-function upkeep.reclaim(queue, turn)
+-- Takes back the jobs with no lock in one stretch of `active`. Each `round` looks at the next.
+local function reclaim(queue, round)
   local stretch = 250
   lists.flush(queue)
   local length = call("LLEN", queue.prefix .. "active")
@@ -33,7 +33,7 @@ function upkeep.reclaim(queue, turn)
     return
   end
   -- Counted from the oldest, which move least.
-  local skipped = turn % math.ceil(length / stretch) * stretch
+  local skipped = round % math.ceil(length / stretch) * stretch
   local ids, locks = call("LRANGE", queue.prefix .. "active", -(skipped + stretch), -(skipped + 1)), {}
   for index, id in ipairs(ids) do
     locks[index] = queue.prefix .. id .. ":lock"
@@ -50,20 +50,47 @@ function upkeep.reclaim(queue, turn)
   base.spread("SREM", queue.prefix .. "stalled", own)
 end
 
--- Adds the id and token of each of this client's jobs that has been doomed to `found`, after the queue's number.
-function upkeep.find_doomed(queue, number, found)
+-- Adds the id and token of each of this client's jobs that has been doomed to `found`, after the queue's `turn`.
+local function find_doomed(queue, turn, found)
   local doomed = queue.prefix .. "meta:holdfast:doomed"
   for _, id in ipairs(call("SRANDMEMBER", doomed, "250")) do
     local row = call("HMGET", queue.prefix .. id, "hf:owner", "defa")
     local client, token = string.match(row[1] or "", "^(.*):(%d+)/")
     local ours = client == base.request.client
     if ours and row[2] then
-      found[#found + 1] = {number, id, token}
+      found[#found + 1] = {turn, id, token}
     end
     if ours or not row[2] then
       call("SREM", doomed, id)
     end
   end
+end
+
+-- With no `reclaim_round`, expired leases are left alone.
+function upkeep.look_after(queue, turn, reclaim_round, doomed)
+  if reclaim_round then
+    reclaim(queue, reclaim_round)
+  end
+  find_doomed(queue, turn, doomed)
+  if queue.owners then
+    require("healing").sweep()
+  end
+end
+
+-- The reply that had these claims was lost, perhaps long ago: the worker gets those that are still its own.
+function upkeep.describe_again(turn, prefix, joined_ids)
+  local ids, again = {}, {}
+  for id in string.gmatch(joined_ids, "%Z+") do
+    ids[#ids + 1] = id
+  end
+  local read = require("claims").reader(again)
+  local renewed = require("leases").renew({{queue = prefix, ids = ids, token = base.request.token}})
+  for index, id in ipairs(ids) do
+    if renewed:sub(index, index) == "1" then
+      read(id, prefix .. id)
+    end
+  end
+  return {turn, again}
 end
 
 return upkeep

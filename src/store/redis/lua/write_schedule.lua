@@ -14,7 +14,7 @@ local function withdraw_turn()
   local state = job.exists(queue.prefix .. id) and job.state(queue, id)
   if state and state ~= "active" then
     job.unlist(queue, id, state)
-    require("ending").remove(queue, id, state)
+    require("removal").remove_one(queue, id, state)
   end
 end
 

@@ -1,8 +1,7 @@
--- What handlers write. A group is `count` writes that differ only in the job's id and its result or reason, which
--- are in ARGV in pairs from `at` on. A group with changes is one write.
+-- What handlers write. A group is `count` writes that differ only in their tokens, their `changes`, and the job's id
+-- and its result or reason. Those two are in ARGV in pairs from `at` on.
 
 local base = require("base")
-local ending = require("ending")
 local leases = require("leases")
 local lists = require("lists")
 local call = redis.call
@@ -28,41 +27,9 @@ local function tally(queue, state, ids, keep)
   end
 end
 
-local function run_after(job, delay)
-  if delay > 0 then
-    lists.delay(job.queue, job.id, base.now + delay)
-  else
-    lists.enqueue(job.queue, job.id, job.priority, false, "active")
-  end
-end
-
--- Every settlement but "complete".
-local function settle(job, group, reason)
-  local kind = group.kind
-  if kind == "fail" or job.doom then
-    job.attempts = job.attempts + (group.uses_attempt and 1 or 0)
-    ending.fail(job, job.doom or reason, "active")
-    tally(job.queue, "failed", {job.id}, group.keep)
-  elseif kind == "retry" then
-    job.attempts = job.attempts + 1
-    ending.record_failure(job, reason, "delay", base.text(group.delay))
-    run_after(job, group.delay)
-  elseif kind == "postpone" then
-    call("HSET", job.key, "delay", base.text(group.delay))
-    if group.counted then
-      call("HINCRBY", job.key, "hf:postponements", 1)
-    end
-    run_after(job, group.delay)
-  elseif kind == "await" and require("flows").awaits_children(job.key) then
-    lists.await_children(job.queue, job.id)
-  else
-    lists.enqueue(job.queue, job.id, job.priority, true, "active")
-  end
-end
-
 -- Only a job with links, or one of a worker that adds children, is likely enough to have a failed one to look for that.
 local function any_has_children(keys, linked)
-  local sets, count = {}, #keys
+  local sets, count = {unpack(keys)}, #keys
   for index = 1, count do
     sets[index] = keys[index] .. ":dependencies"
   end
@@ -74,55 +41,77 @@ end
 
 -- The jobs' texts are at every other place in ARGV from `at`.
 local function settle_all(queue, group, ids, keys, locks, at)
+  local texts = ARGV
   lists.leave_active(queue, {unpack(ids)}, locks)
   if queue.owners or queue.probing or group.holdup then
     holdups = require("holdups")
     holdups.settle(queue, group, ids, keys)
   end
-  if group.kind == "complete" then
-    ending.complete(queue, ids, keys, at, group.attempts, group.linked)
-    tally(queue, "completed", ids, group.keep)
+  if group.kind ~= "complete" then
+    for index, id in ipairs(ids) do
+      if require("settling").settle(queue, id, group, texts[at + 2 * index - 2]) then
+        tally(queue, "failed", {id}, group.keep)
+      end
+    end
     return
   end
-  for index, id in ipairs(ids) do
-    settle(require("job").load(queue, id), group, ARGV[at + 2 * index - 2])
+  -- Redis reuses the memory of a command's words, so a run of one command is faster than a mixture.
+  local events, now, attempts = queue.events, base.now_text, group.attempts
+  for index = 1, #ids do
+    call("HSET", keys[index], "returnvalue", texts[at + 2 * index - 2], "finishedOn", now, "atm", attempts)
   end
+  for index = 1, #ids do
+    call("XADD", events, "*", "event", "completed", "jobId", ids[index], "returnvalue", texts[at + 2 * index - 2],
+        "prev", "active")
+  end
+  lists.score(queue, ids, "completed", now)
+  if group.linked then
+    require("links").complete(queue, ids, keys, at)
+  end
+  tally(queue, "completed", ids, group.keep)
 end
 
--- Adds the writes' statuses to `statuses`, and returns how many of them freed a slot.
-function writes.apply(queue, group, statuses)
+-- Returns the writes' statuses, and how many of them freed a slot.
+local function apply_group(queue, group)
   local ids, kind, at, texts = {}, group.kind, group.at, ARGV
   for index = 1, group.count do
     ids[index] = texts[at + 2 * index - 2]
   end
-  local lost_ones, keys, locks = leases.check(queue, ids, group.token)
+  local lost_ones, keys, locks = leases.check(queue, ids, group)
   local may_refuse = group.changes
       or (kind == "complete" and any_has_children(keys, group.linked or base.request.spawns))
-  if kind and not may_refuse and not next(lost_ones) then
+  local handler = may_refuse and require("changes")
+  if kind and not handler and not next(lost_ones) then
     settle_all(queue, group, ids, keys, locks, at + 1)
-    statuses[#statuses + 1] = string.rep(applied, group.count)
-    return group.count
+    return string.rep(applied, group.count), group.count
   end
-  local freed = 0
-  for index, id in ipairs(ids) do
-    local key = keys[index]
-    local status = lost_ones[index] and lost or may_refuse and require("changes").refusal(key, group) or applied
-    if status == applied and group.changes then
-      require("changes").apply(queue, id, key, group.changes)
+  local statuses, freed = {}, 0
+  for index = 1, #ids do
+    local id, key, changes = ids[index], keys[index], group.changes and group.changes[index]
+    local status = lost_ones[index] and lost or handler and handler.refusal(key, kind, changes or {}) or applied
+    if status == applied and changes then
+      handler.apply(queue, id, key, changes, group.first_run)
     end
     if status == applied and kind then
       settle_all(queue, group, {id}, {key}, {locks[index]}, at + 2 * index - 1)
     end
-    statuses[#statuses + 1] = status
+    statuses[index] = status
     freed = freed + (kind and (status == applied or status == lost) and 1 or 0)
   end
-  return freed
+  return table.concat(statuses), freed
 end
 
--- Retention and metrics. A queue in which a job ended is marked, as it may now be drained. Returns the reports
--- on tenants' adaptive limits, if there are any.
-function writes.finish()
-  for _, list in ipairs(ended) do
+-- Returns a digit for each write's status, how many slots they freed, and the reports on tenants' adaptive limits, if
+-- there are any.
+function writes.apply(groups)
+  local statuses, all_freed = {}, 0
+  for index = 1, #groups do
+    local freed
+    statuses[index], freed = apply_group(lists.open(groups[index].queue), groups[index])
+    all_freed = all_freed + freed
+  end
+  for index = 1, #ended do
+    local list = ended[index]
     if list.retention then
       require("retention").apply(list.queue, list.state, list.retention, list.count)
     end
@@ -131,7 +120,7 @@ function writes.finish()
     end
     list.queue.may_be_drained = true
   end
-  return holdups and holdups.reports()
+  return table.concat(statuses), all_freed, holdups and holdups.reports()
 end
 
 return writes
