@@ -1,5 +1,7 @@
 #include "jobs/ledger.hpp"
 
+#include <ranges>
+
 #include <holdfast/jobs/limits.hpp>
 
 #include "jobs/pace.hpp"
@@ -48,24 +50,34 @@ const Exchange& Ledger::next_request(SteadyTime now) {
 }
 
 void Ledger::take_writes() {
+    std::size_t count = 0;
     std::size_t added = 0;
-    std::size_t bytes = 0;
-    while (!outbox_.empty() && writers_.size() < batch_size_ && bytes < bytes_per_call) {
-        Outgoing& next = outbox_.front();
-        added += next.write.changes ? next.write.changes->follow_ups.size() : 0;
+    for (std::size_t bytes = 0; count < std::min(outbox_.size(), batch_size_) && bytes < bytes_per_call;
+         ++count) {
+        const JobWrite& next = outbox_[count].write;
+        added += next.changes ? next.changes->follow_ups.size() : 0;
         if (added > limits::jobs_per_commit) {
             break;
         }
-        bytes += write_bytes(next.write);
-        if (next.writer.job->entry.hold == Hold::released) {
-            // The store would count a lost settlement as a free slot, which the ledger has done already.
-            apply_write(next.writer, next.write, WriteStatus::lost);
-        } else {
-            writers_.push_back(std::move(next.writer));
-            request_.writes.push_back(std::move(next.write));
-        }
-        outbox_.pop_front();
+        bytes += write_bytes(next);
     }
+    // A store handles a run of like writes at once. A job's settlement is its last write, so its own order
+    // stays.
+    for (const bool settling : {false, true}) {
+        for (Outgoing& next : outbox_ | std::views::take(count)) {
+            if (next.write.settles() != settling) {
+                continue;
+            }
+            if (next.writer.job->entry.hold == Hold::released) {
+                // The store would count a lost settlement as a free slot, which the ledger has done already.
+                apply_write(next.writer, next.write, WriteStatus::lost);
+            } else {
+                writers_.push_back(std::move(next.writer));
+                request_.writes.push_back(std::move(next.write));
+            }
+        }
+    }
+    outbox_.erase(outbox_.begin(), outbox_.begin() + static_cast<std::ptrdiff_t>(count));
 }
 
 void Ledger::take_upkeep(SteadyTime now) {

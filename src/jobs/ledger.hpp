@@ -99,7 +99,7 @@ private:
     std::list<std::shared_ptr<RunningJob>> held_;
     std::size_t unreleased_ = 0;
     std::deque<RunningJob*> ready_;
-    std::deque<Outgoing> outbox_;
+    std::vector<Outgoing> outbox_;
     std::vector<PaceWrite> paces_;
     std::set<std::pair<SteadyTime, RunningJob*>> deadlines_;
     std::vector<Stop> stops_;

@@ -78,6 +78,44 @@ Backoff read_backoff(const OptionReader& in) {
             .cap = in["cap"].duration().value_or(Backoff{}.cap)};
 }
 
+void read_deduplication(OptionReader rule, JobOptions& options) {
+    if (rule.is_object()) {
+        options.deduplication = {.id = rule["id"].text(),
+                                 .ttl = rule["ttl"].duration(),
+                                 .extend = rule["extend"].flag(),
+                                 .replace = rule["replace"].flag(),
+                                 .keep_last_if_active = rule["keepLastIfActive"].flag()};
+    }
+}
+
+void read_partition(OptionReader partition, JobOptions& options) {
+    if (partition.is_object()) {
+        options.partition = {.space = partition["namespace"].text(), .key = partition["key"].text()};
+    }
+}
+
+/// A job has few of these, so its members are looked up here, and not the other way round.
+using KnownOption = std::pair<std::string_view, void (*)(OptionReader, JobOptions&)>;
+constexpr auto option_readers = std::to_array<KnownOption>({
+    {"jobId", [](OptionReader in, JobOptions& out) { out.id = in.text(); }},
+    {"tenant", [](OptionReader in, JobOptions& out) { out.tenant = in.text(); }},
+    {"attempts", [](OptionReader in, JobOptions& out) { out.attempts = std::max(in.count(), 1U); }},
+    {"backoff", [](OptionReader in, JobOptions& out) { out.backoff = read_backoff(in); }},
+    {"delay", [](OptionReader in, JobOptions& out) { out.delay = in.duration().value_or(Duration{}); }},
+    {"priority", [](OptionReader in, JobOptions& out) { out.priority = in.count(limits::priority); }},
+    {"lifo", [](OptionReader in, JobOptions& out) { out.lifo = in.flag(); }},
+    {"timeout", [](OptionReader in, JobOptions& out) { out.timeout = in.duration().value_or(Duration{}); }},
+    {"idempotent", [](OptionReader in, JobOptions& out) { out.idempotent = in.flag(); }},
+    {"kl", [](OptionReader in, JobOptions& out) { out.keep_logs = in.count(); }},
+    {"traceparent", [](OptionReader in, JobOptions& out) { out.trace.parent = in.text(); }},
+    {"tracestate", [](OptionReader in, JobOptions& out) { out.trace.state = in.text(); }},
+    {"correlationId", [](OptionReader in, JobOptions& out) { out.trace.correlation_id = in.text(); }},
+    {"removeOnComplete", [](OptionReader in, JobOptions& out) { out.keep_completed = read_retention(in); }},
+    {"removeOnFail", [](OptionReader in, JobOptions& out) { out.keep_failed = read_retention(in); }},
+    {"de", read_deduplication},
+    {"partition", read_partition},
+});
+
 using Scratch = std::array<unsigned char, 2048>;
 
 }  // namespace
@@ -141,48 +179,28 @@ std::string flow_mark(std::string_view options) {
 
 Result<JobOptions> decode_options(std::string_view json) {
     JobOptions options;
-    if (json == "{}") {
-        return options;
-    }
     Scratch scratch;
     json::monotonic_resource memory(scratch.data(), scratch.size());
     json::error_code error;
     const json::value value = json::parse(json, error, &memory);
-    const OptionReader in(&value);
-    if (!in.is_object()) {
+    if (!value.is_object()) {
         return fail(Error::permanent("the job's options are not a JSON object"));
     }
-    options.id = in["jobId"].text();
-    options.tenant = in["tenant"].text();
-    options.delay = in["delay"].duration().value_or(Duration{});
-    options.priority = in["priority"].count(limits::priority);
-    options.lifo = in["lifo"].flag();
-    options.attempts = std::max(in["attempts"].count(), 1U);
-    options.backoff = read_backoff(in["backoff"]);
-    options.timeout = in["timeout"].duration().value_or(Duration{});
-    options.idempotent = in["idempotent"].flag();
-    options.keep_logs = in["kl"].count();
-    if (in["traceparent"].exists() || in["correlationId"].exists()) {
-        options.trace =
-            Trace::received(in["traceparent"].text(), in["tracestate"].text(), in["correlationId"].text());
-    }
-    options.keep_completed = read_retention(in["removeOnComplete"]);
-    options.keep_failed = read_retention(in["removeOnFail"]);
-    for (const OnFailure choice :
-         {OnFailure::fail_parent, OnFailure::continue_parent, OnFailure::ignore, OnFailure::drop}) {
-        if (in[failure_flag(choice)].flag()) {
-            options.on_failure = choice;
+    for (const auto& member : value.get_object()) {
+        const std::string_view key = member.key();
+        const auto* option = std::ranges::find(option_readers, key, &KnownOption::first);
+        if (option != option_readers.end()) {
+            option->second(OptionReader(&member.value()), options);
+        }
+        for (const OnFailure choice :
+             {OnFailure::fail_parent, OnFailure::continue_parent, OnFailure::ignore, OnFailure::drop}) {
+            if (key == failure_flag(choice) && OptionReader(&member.value()).flag()) {
+                options.on_failure = std::max(options.on_failure, choice);
+            }
         }
     }
-    if (const OptionReader rule = in["de"]; rule.is_object()) {
-        options.deduplication = {.id = rule["id"].text(),
-                                 .ttl = rule["ttl"].duration(),
-                                 .extend = rule["extend"].flag(),
-                                 .replace = rule["replace"].flag(),
-                                 .keep_last_if_active = rule["keepLastIfActive"].flag()};
-    }
-    if (const OptionReader partition = in["partition"]; partition.is_object()) {
-        options.partition = {.space = partition["namespace"].text(), .key = partition["key"].text()};
+    if (Trace& trace = options.trace; trace != Trace{}) {
+        trace = Trace::received(trace.parent, trace.state, trace.correlation_id);
     }
     return options;
 }

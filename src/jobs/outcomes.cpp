@@ -1,5 +1,6 @@
 #include "jobs/outcomes.hpp"
 
+#include "core/text.hpp"
 #include "core/try.hpp"
 #include "jobs/queue_state.hpp"
 
@@ -13,8 +14,8 @@ Result<std::string> outcome(bool completed, std::string value) {
     return fail({.kind = ErrorKind::permanent, .message = std::move(value), .code = ErrorCode::job_failed});
 }
 
-bool ends_job(const Event& event, const std::string& id) {
-    return event.job_id == id && (event.type == EventType::completed || event.type == EventType::failed);
+bool ends_job(const Event& event) {
+    return event.type == EventType::completed || event.type == EventType::failed;
 }
 
 /// The outcome of a job that is gone, if the events still tell it: its retention may have removed it at once.
@@ -27,7 +28,7 @@ Result<std::string> outcome_in_events(const Queue& queue, const std::string& id)
     for (std::size_t read = 0; read < most_events && page.position != end; read += page.events.size()) {
         page = HOLDFAST_TRY(queue.events(page.position));
         for (const Event& event : page.events) {
-            if (ends_job(event, id)) {
+            if (event.job_id == id && ends_job(event)) {
                 last = event;
             } else if (event.job_id == id && event.type == EventType::added) {
                 last.reset();
@@ -64,7 +65,7 @@ std::optional<Result<std::string>> OutcomeWatch::wait(const Queue& queue, const 
                                                       const Deadline& deadline) {
     Waiter waiter;
     const Lock lock(mutex_);
-    waiter.trusts_events = waiters_.empty();
+    waiter.came_first = waiters_.empty();
     const auto place = waiters_.emplace(id, &waiter);
     auto known = follow(queue, id, deadline, waiter);
     waiters_.erase(place);
@@ -79,7 +80,7 @@ std::optional<Result<std::string>> OutcomeWatch::wait(const Queue& queue, const 
 std::optional<Result<std::string>> OutcomeWatch::follow(const Queue& queue, const std::string& id,
                                                         const Deadline& deadline, Waiter& waiter) {
     while (!waiter.error) {
-        if (waiter.end && waiter.trusts_events) {
+        if (waiter.end_is_current) {
             return outcome(waiter.end->type == EventType::completed, std::move(waiter.end->detail));
         }
         if (position_ && std::exchange(waiter.must_look, false)) {
@@ -126,14 +127,17 @@ void OutcomeWatch::read_events(const Queue& queue, const Deadline& deadline) {
 }
 
 void OutcomeWatch::tell(const Event& event) {
-    const bool ends = ends_job(event, event.job_id);
+    const bool ends = ends_job(event);
     if (!ends && event.type != EventType::removed) {
         return;
     }
     for (auto [place, last] = waiters_.equal_range(event.job_id); place != last; ++place) {
         Waiter& waiter = *place->second;
-        if (ends && !(waiter.end && waiter.trusts_events)) {
+        if (ends && !waiter.end_is_current) {
             waiter.end = event;
+            // A job completes only once, and a number is not given to a second job.
+            waiter.end_is_current = waiter.came_first || (event.type == EventType::completed &&
+                                                          parse_number<std::uint64_t>(event.job_id));
         }
         waiter.must_look = true;
         waiter.wake.notify_one();

@@ -20,11 +20,12 @@ public:
 private:
     struct Waiter {
         /// The reading began after its call did, so no event is out of date for it.
-        bool trusts_events = false;
+        bool came_first = false;
         /// Events tell the outcome as it happens. The job itself is read at the start, and when they fall
         /// short.
         bool must_look = true;
         std::optional<Event> end;
+        bool end_is_current = false;
         std::optional<Error> error;
         Condition wake;
     };

@@ -149,7 +149,13 @@ Result<> Queue::retry(const std::string& id) const {
 }
 
 Result<std::uint64_t> Queue::retry_all() const {
-    return operate_on_old(*this, Operation::retry, JobState::failed, {});
+    // Retrying no more jobs than there are now keeps this from chasing those that fail again meanwhile.
+    const std::uint64_t failed = HOLDFAST_TRY(status()).count(JobState::failed);
+    std::uint64_t done = 0;
+    for (std::uint64_t last = 1; last > 0 && done < failed; done += last) {
+        last = HOLDFAST_TRY(state_->client.store().retry_failed(name(), failed - done));
+    }
+    return done;
 }
 
 Result<> Queue::remove(const std::string& id) const {

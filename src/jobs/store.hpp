@@ -152,6 +152,12 @@ public:
     /// Pauses the queue and deletes a bounded part of it. True once all of it is gone.
     [[nodiscard]] virtual Result<bool> destroy_some(const std::string& queue) = 0;
 
+    /// Retries up to `most` of the oldest failed jobs in one commit, and returns how many. It may leave some
+    /// for
+    /// another call.
+    [[nodiscard]] virtual Result<std::uint64_t> retry_failed(const std::string& queue,
+                                                             std::uint64_t most) = 0;
+
     /// The queue's schedules in the order of their ids, or only the one with `id`.
     [[nodiscard]] virtual Result<std::vector<Schedule>> schedules(const std::string& queue,
                                                                   const std::optional<std::string>& id) = 0;

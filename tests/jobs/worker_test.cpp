@@ -24,6 +24,37 @@ TEST_P(Engine, RunsEachJobOnceOnSeveralWorkers) {
     EXPECT_EQ(count(JobState::completed), total);
 }
 
+TEST_P(Engine, FindsTheFewQueuesWithWorkAmongMany) {
+    std::vector<Queue> queues;
+    while (queues.size() < 200) {
+        queues.push_back(queue.client().queue("q" + std::to_string(queues.size())));
+    }
+    ASSERT_TRUE(queues[7].add_bulk(std::vector<JobSpec>(5, {.data = "7"})));
+    ASSERT_TRUE(queues[90].add({.data = "90", .opts = {.priority = 3}}));
+    ASSERT_TRUE(queues[199].add({.data = "199", .opts = {.delay = 20ms}}));
+    const auto handler = [](Job& claimed) -> JobResult {
+        EXPECT_EQ(claimed.queue().name(), "q" + claimed.data());
+        if (claimed.data() == "199") {
+            claimed.commit_with_result({.follow_ups = {{.queue = "q40", .job = {.data = "40"}}}});
+        }
+        return {};
+    };
+    EXPECT_EQ(Worker(queues, handler, {.concurrency = 2}).run_until_empty().value().completed, 8U);
+}
+
+TEST_P(Engine, LargeAndSmallPayloadsInOneBulkComeBackWhole) {
+    std::vector<JobSpec> jobs(150);
+    for (std::size_t index = 0; index < jobs.size(); ++index) {
+        const std::size_t size = index % 3 == 0 ? index : index * 700;
+        jobs[index].data = '"' + std::string(size, static_cast<char>('a' + (index % 26))) + '"';
+    }
+    const auto ids = queue.add_bulk(jobs).value();
+    drain([](Job& claimed) { return claimed.data(); }, {.concurrency = 100});
+    for (std::size_t index = 0; index < jobs.size(); ++index) {
+        EXPECT_TRUE(job(ids[index]).result == jobs[index].data) << index;
+    }
+}
+
 TEST_P(Engine, FillsItsSlotsAndClaimsNothingAhead) {
     add_many(60);
     std::latch full(6);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "jobs/store.hpp"
 #include "redis/redis_test.hpp"
 #include "support/node_peer.hpp"
 
@@ -313,6 +314,18 @@ TEST_P(BullMq, ItsMaintenanceNeitherDestroysOurStateNorLeavesItBehind) {
         EXPECT_GT(redis.call({"PTTL", key}).number(), 0) << key;
     }
     EXPECT_EQ(client.cursor({"s", "k"})->value, "c");
+}
+
+TEST_P(BullMq, AnObliteratedJobIsLostEvenInOneWriteWithANewerJob) {
+    const auto session = client.store().open_session({.queues = {"q"}}).value();
+    ASSERT_TRUE(queue.add({.opts = {.id = "old"}}));
+    const auto old = session->exchange({.slots = 1}).value().claims.at(0).lease;
+    node("await queue.obliterate({ force: true });");
+    ASSERT_TRUE(queue.add({.opts = {.id = "new"}}));
+    const auto newer = session->exchange({.slots = 1}).value().claims.at(0).lease;
+    const auto reply =
+        session->exchange({.writes = {{newer, detail::Complete{"1"}}, {old, detail::Complete{"1"}}}});
+    EXPECT_THAT(reply.value().writes, ElementsAre(detail::WriteStatus::applied, detail::WriteStatus::lost));
 }
 
 TEST_P(BullMq, AJobWithBrokenJsonFailsOnceWithItsReason) {

@@ -180,6 +180,14 @@ public:
         });
     }
 
+    Result<std::uint64_t> retry_failed(const std::string& queue, std::uint64_t most) override {
+        return catching([&] {
+            QueueCall call(keyspace_, "retry_failed", Effect::changes, queue);
+            call.request["most"] = std::min<std::uint64_t>(most, 500);
+            return keyspace_.link.run_once(call, call.queue_keys).count<std::uint64_t>();
+        });
+    }
+
     Result<std::vector<Schedule>> schedules(const std::string& queue,
                                             const std::optional<std::string>& id) override {
         return catching([&] { return read_schedules(keyspace_, queue, id); });

@@ -54,6 +54,25 @@ void configure_queue(Transaction& tx, const std::string& name, const QueueSettin
     queue.has_news = true;
 }
 
+std::uint64_t retry_failed_jobs(Transaction& tx, const std::string& name, std::uint64_t most) {
+    QueueRow* queue = tx.find_queue(name);
+    std::vector<Key> keys;
+    if (queue) {
+        Rows rows =
+            tx.db.query("SELECT key FROM states WHERE list = ? ORDER BY rank LIMIT ?",
+                        list_of(queue->id, JobState::failed), std::min(most, limits::jobs_per_commit));
+        for (Key key = 0; rows.next(key);) {
+            keys.push_back(key);
+        }
+    }
+    for (const Key key : keys) {
+        JobRow job = load_job(tx, *queue, key).value();
+        revive(job);
+        save(tx, job);
+    }
+    return keys.size();
+}
+
 std::vector<OperationStatus> operate_on_jobs(Transaction& tx, const std::string& name, Operation operation,
                                              std::span<const std::string> ids, std::optional<JobState> only) {
     std::vector<OperationStatus> statuses;

@@ -7,6 +7,7 @@
 
 namespace holdfast::detail::sqlite {
 
+[[nodiscard]] std::uint64_t retry_failed_jobs(Transaction& tx, const std::string& name, std::uint64_t most);
 void configure_queue(Transaction& tx, const std::string& name, const QueueSettings& settings);
 [[nodiscard]] std::vector<OperationStatus> operate_on_jobs(Transaction& tx, const std::string& name,
                                                            Operation operation,

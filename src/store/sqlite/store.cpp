@@ -146,6 +146,10 @@ public:
         return gone;
     }
 
+    Result<std::uint64_t> retry_failed(const std::string& queue, std::uint64_t most) override {
+        return file_.write([&](Transaction& tx) { return retry_failed_jobs(tx, queue, most); });
+    }
+
     Result<std::vector<Schedule>> schedules(const std::string& queue,
                                             const std::optional<std::string>& id) override {
         return file_.read([&](Transaction& tx) { return read_schedules(tx, queue, id); });

@@ -22,12 +22,11 @@ function delays.delay(queue, id, due)
   call("XADD", queue.events, "*", "event", "delayed", "jobId", id, "delay", base.text(due))
 end
 
--- Makes some of the jobs that are due wait. At least one must be.
+-- Makes some of the jobs that are due wait.
 function delays.promote(queue)
   local prefix, priorities = queue.prefix, {}
-  local ids = call("ZRANGE", prefix .. "delayed", "-inf", "(" .. base.text((base.now + 1) * 4096), "BYSCORE", "LIMIT",
-      "0", "250")
-  call("ZREMRANGEBYRANK", prefix .. "delayed", "0", #ids - 1)
+  local due = call("ZCOUNT", prefix .. "delayed", "-inf", "(" .. base.text((base.now + 1) * 4096))
+  local ids = lists.take_first(queue, "delayed", math.min(due, 250))
   for index = 1, #ids do
     local key = prefix .. ids[index]
     local priority = call("HGET", key, "priority")
@@ -38,7 +37,6 @@ function delays.promote(queue)
   end
   for index = 1, #ids do
     if priorities[index] then
-      lists.unfile(queue, ids[index], "delayed")
       lists.enqueue(queue, ids[index], priorities[index], false, "delayed")
     end
   end

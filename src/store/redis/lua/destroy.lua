@@ -11,9 +11,8 @@ local queue = lists.open(prefix)
 local function take_some()
   -- Parents first, so that removing their children does not release them.
   for _, state in ipairs({"waiting-children", "prioritized", "delayed", "failed", "completed"}) do
-    local ids = call("ZRANGE", prefix .. state, 0, most - 1)
+    local ids = lists.take_first(queue, state, most)
     if ids[1] then
-      call("ZREMRANGEBYRANK", prefix .. state, 0, most - 1)
       return ids, state
     end
   end
@@ -32,10 +31,6 @@ if ids then
   end
   if queue.owners and state == "active" then
     require("running").release(queue, ids)
-  elseif queue.owners and state ~= "wait" and state ~= "paused" then
-    for _, id in ipairs(ids) do
-      lists.unfile(queue, id, state)
-    end
   end
   require("removal").remove(queue, ids, true)
   lists.close_all()

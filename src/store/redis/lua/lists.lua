@@ -59,6 +59,19 @@ function lists.unfile(queue, id, state)
   end
 end
 
+-- Takes up to `count` jobs from the front of the sorted set for `state`.
+function lists.take_first(queue, state, count)
+  local key, last = queue.prefix .. state, base.text(count - 1)
+  local ids = count > 0 and call("ZRANGE", key, "0", last) or {}
+  if ids[1] then
+    call("ZREMRANGEBYRANK", key, "0", last)
+  end
+  for index = 1, queue.owners and #ids or 0 do
+    require("filing").unfile(queue, ids[index], state)
+  end
+  return ids
+end
+
 -- `previous` is the state that the job comes from, if it is not new.
 function lists.enqueue(queue, id, priority, to_front, previous)
   local is_plain = not (queue.owners and require("filing").enqueue(queue, id, priority, to_front))

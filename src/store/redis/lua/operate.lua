@@ -12,21 +12,6 @@ local function is_next_turn(queue, id)
   return schedule and tonumber(call("ZSCORE", queue.prefix .. "repeat", schedule)) == tonumber(due)
 end
 
-local function retry(queue, id)
-  local failed, flows = job.load(queue, id), require("flows")
-  job.unlist(queue, id, "failed")
-  call("HDEL", failed.key, "finishedOn", "failedReason", "stc", "hf:postponements")
-  call("HSET", failed.key, "hf:earlier", base.text(failed.attempts), "delay", "0")
-  if flows.parent_of(failed.parent) then
-    flows.child_retried(flows.parent_of(failed.parent), failed.key)
-  end
-  if flows.awaits_children(failed.key) then
-    lists.await_children(queue, id)
-  else
-    lists.enqueue(queue, id, failed.priority, false, "failed")
-  end
-end
-
 local function operate_on(queue, id)
   if not job.exists(queue.prefix .. id) then
     return not_found
@@ -40,7 +25,8 @@ local function operate_on(queue, id)
     return wrong_state
   end
   if operation == "retry" then
-    retry(queue, id)
+    job.unlist(queue, id, state)
+    require("retrying").retry(queue, {id})
   elseif is_next_turn(queue, id) then
     return next_turn
   elseif state == "active" then

@@ -27,19 +27,12 @@ function retention.apply(queue, state, rule, arrived)
   base.spread("ZREM", key, rule.discarded)
   local excess = math.max(rule.count and call("ZCARD", key) - rule.count or 0,
                           rule.age and call("ZCOUNT", key, "-inf", base.text(base.now - rule.age)) or 0)
-  local ids = rule.discarded
-  if excess > 0 then
-    -- More than came in, so that a backlog shrinks.
-    local last = base.text(math.min(excess, arrived + 250) - 1)
-    for _, id in ipairs(call("ZRANGE", key, "0", last)) do
-      ids[#ids + 1] = id
-    end
-    call("ZREMRANGEBYRANK", key, "0", last)
+  for index = 1, queue.owners and #rule.discarded or 0 do
+    lists.unfile(queue, rule.discarded[index], state)
   end
-  for index = 1, queue.owners and #ids or 0 do
-    lists.unfile(queue, ids[index], state)
-  end
-  require("removal").remove(queue, ids, false)
+  require("removal").remove(queue, rule.discarded, false)
+  -- More than came in, so that a backlog shrinks.
+  require("removal").remove(queue, lists.take_first(queue, state, math.min(excess, arrived + 250)), false)
 end
 
 return retention
