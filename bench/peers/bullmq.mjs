@@ -137,6 +137,28 @@ function askAndWait() {
   });
 }
 
+function addFollowUps() {
+  const next = new Queue('next', { connection });
+  return workWith(async (job) => void (await next.add('job', job.data)))();
+}
+
+async function workWithinLimits() {
+  const queue = new Queue('q0', { connection });
+  await queue.setGlobalConcurrency(1000);
+  await queue.setGlobalRateLimit(1_000_000, 1000);
+  return workWith(succeedAtLast)();
+}
+
+function readEvents() {
+  let waiting = 0;
+  const read = (events) =>
+    new Promise((resolve, reject) => {
+      events.on('waiting', () => ++waiting === count && resolve());
+      events.run().catch(reject);
+    });
+  return timed([new QueueEvents('q0', { connection, lastEventId: '0', autorun: false })], read);
+}
+
 const tasks = {
   add: inBulk(() => undefined),
   'add-named': inBulk((index) => ({ jobId: `n${index}` })),
@@ -156,6 +178,9 @@ const tasks = {
   work: workWith(succeedAtLast),
   'work-async': workWith(succeedAtLast),
   'work-on-cue': workOnCue,
+  'work-batched': workWith(succeedAtLast),
+  'work-limited': workWithinLimits,
+  'follow-up': addFollowUps,
   echo: workWith(async (job) => job.data),
   fail: workWith(() => Promise.reject(new Error('never')), 'failed'),
   step: workWith(takeSteps),
@@ -163,6 +188,7 @@ const tasks = {
   report: workWith(reportAndLog),
   ask: askAndWait,
   get: eachOf((queue, index) => Promise.all([queue.getJob(`${index + 1}`), queue.getJobState(`${index + 1}`)])),
+  'read-events': readEvents,
   remove: eachOf((queue, index) => queue.remove(`${index + 1}`)),
   'retry-all': withQueues((queue) => queue.retryJobs()),
   destroy: withQueues((queue) => queue.obliterate()),

@@ -67,6 +67,28 @@ AsyncJobResult take_steps_async(Job& job) {
     co_return "null";
 }
 
+JobResult add_follow_up(Job& job) {
+    job.commit_with_result({.follow_ups = {{.queue = "next", .job = {.data = job.data()}}}});
+    return {};
+}
+
+void work_in_batches(const Setting& setting) {
+    const auto handler =
+        Handler::batch(50, [](std::span<Job* const> jobs) { return std::vector<JobResult>(jobs.size()); });
+    expect_all(Worker(setting.queue(), handler, {.concurrency = setting.concurrency})
+                   .run_until_empty()
+                   .value()
+                   .completed,
+               setting);
+}
+
+/// The limits are counted, and never reached.
+void work_within_limits(const Setting& setting) {
+    must(setting.queue().set_concurrency(1000));
+    must(setting.queue().set_rate({.max = 1'000'000, .window = std::chrono::seconds{1}}));
+    work_with(setting, succeed_at_last);
+}
+
 JobResult report_and_log(Job& job) {
     must(job.report_progress("50"));
     must(job.log("half way"));
@@ -117,6 +139,9 @@ Tasks working_tasks() {
         {"work", with(succeed_at_last)},
         {"work-async", with(do_nothing_async)},
         {"work-on-cue", work_on_cue},
+        {"work-batched", work_in_batches},
+        {"work-limited", work_within_limits},
+        {"follow-up", with(add_follow_up)},
         {"echo", with(echo)},
         {"fail", with(never_succeed)},
         {"step", with(take_steps)},

@@ -1,5 +1,9 @@
 #include "bench/workloads/arena.hpp"
 
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
 #include <csignal>
 #include <stdexcept>
 
@@ -8,6 +12,8 @@
 #include <holdfast/holdfast.hpp>
 
 #include "bench/support/report.hpp"
+#include "core/file.hpp"
+#include "store/redis/connection.hpp"
 #include "support/certificate.hpp"
 #include "support/eventually.hpp"
 
@@ -43,6 +49,7 @@ Score Arena::play(const Task& task, int processes) const {
     Score score{.seconds = result.seconds,
                 .redis_seconds = redis_seconds() - before,
                 .mebibytes = result.peak_mebibytes};
+    score.bare_commit_seconds = bare_commit();
     if (redis_) {
         const auto slow = redis_->call({"SLOWLOG", "GET", "-1"});
         for (std::size_t index = 0; index < slow.size(); ++index) {
@@ -52,6 +59,30 @@ Score Arena::play(const Task& task, int processes) const {
         redis_->call({"SLOWLOG", "RESET"});
     }
     return score;
+}
+
+double Arena::bare_commit() const {
+    const auto typical = [](const auto& commit) {
+        std::vector<double> times(101);
+        std::ranges::generate(times, [&] { return seconds_for(commit); });
+        return median(times);
+    };
+    if (redis_) {
+        constexpr std::chrono::seconds patience{10};
+        const auto port = static_cast<std::uint16_t>(line_ ? line_->port() : redis_->port());
+        detail::redis::Connection connection({.host = "127.0.0.1", .port = port}, {}, patience, {});
+        return typical([&] {
+            connection.send(detail::redis::Words{"SET", "bare", "1"}.command(), patience, {});
+            std::ignore = connection.receive(patience, {});
+        });
+    }
+    const std::string page(4096, 'x');
+    const FileDescriptor file(::open((folder_ / "bare").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+    return typical([&] {
+        if (::pwrite(file.get(), page.data(), page.size(), 0) < 0 || ::fdatasync(file.get()) != 0) {
+            throw std::runtime_error("cannot write and sync a file");
+        }
+    });
 }
 
 Run Arena::run_together(const Task& task, int processes) const {

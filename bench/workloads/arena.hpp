@@ -19,6 +19,7 @@ struct Score {
     /// The longest that one call held Redis, if that is over 2 ms.
     double longest_call_ms = 0;
     double mebibytes = 0;
+    double bare_commit_seconds = 0;
 };
 
 /// An empty store, and one player on it.
@@ -30,6 +31,9 @@ public:
     [[nodiscard]] Score play(const Task& task, int processes) const;
 
 private:
+    /// The seconds of the least that a commit can be: a SET over the link without TLS, or a page's write and
+    /// sync.
+    [[nodiscard]] double bare_commit() const;
     [[nodiscard]] Run run_together(const Task& task, int processes) const;
 
     testing::TempFolder folder_;

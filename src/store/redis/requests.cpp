@@ -99,15 +99,19 @@ bool alike(const JobWrite& left, const JobWrite& right) {
 
 /// See `leases.check`.
 void describe_tokens(json::object& group, const Requester& worker, std::span<const JobWrite> writes) {
-    const auto token_of = [](const JobWrite& write) { return write.lease.token; };
-    const auto [oldest, newest] = std::ranges::minmax_element(writes, {}, token_of);
-    group["token"] = worker.token_text(token_of(*oldest));
-    if (token_of(*oldest) != token_of(*newest)) {
-        group["oldest"] = oldest - writes.begin() + 1;
-        json::array& tokens = group["tokens"].emplace_array();
-        for (const JobWrite& write : writes) {
-            tokens.emplace_back(worker.token_text(token_of(write)));
+    const std::uint64_t usual = writes[writes.size() / 2].lease.token;
+    group["token"] = worker.token_text(usual);
+    for (std::size_t index = 0; index < writes.size(); ++index) {
+        if (const std::uint64_t token = writes[index].lease.token; token != usual) {
+            json::array& others = ScriptCall::list(group, "others");
+            others.emplace_back(index + 1);
+            others.emplace_back(worker.token_text(token));
         }
+    }
+    const auto first =
+        std::ranges::min_element(writes, {}, [](const JobWrite& write) { return write.lease.token; });
+    if (first != writes.begin()) {
+        group["first"] = first - writes.begin() + 1;
     }
 }
 

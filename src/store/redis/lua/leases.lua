@@ -10,18 +10,21 @@ local function is_active(queue, id)
 end
 
 -- Which of the jobs are lost, and their keys and locks. A lease that expired is good if nobody took the job. `proof`
--- has the `token` of the first to be claimed; if there are others, also all `tokens` and which is the `oldest`.
+-- has their `token`, the place and token of any `others`, and then the place of the one that was claimed `first`.
 function leases.check(queue, ids, proof)
   local prefix, keys, locks, lost = queue.prefix, {unpack(ids)}, {unpack(ids)}, {}
   for index = 1, #ids do
     local key = prefix .. ids[index]
     keys[index], locks[index] = key, key .. ":lock"
   end
-  local holders, tokens, token, oldest = call("MGET", unpack(locks)), proof.tokens, proof.token, proof.oldest or 1
+  local holders, tokens, token, first = call("MGET", unpack(locks)), {}, proof.token, proof.first or 1
+  for index = 1, proof.others and #proof.others or 0, 2 do
+    tokens[proof.others[index]] = proof.others[index + 1]
+  end
   -- BullMQ's `obliterate` takes all active jobs away at once, and leaves their locks.
-  local locks_tell = holders[oldest] == token and is_active(queue, ids[oldest])
+  local locks_tell = holders[first] == (tokens[first] or token) and is_active(queue, ids[first])
   for index = 1, #ids do
-    local holder, own = holders[index], tokens and tokens[index] or token
+    local holder, own = holders[index], tokens[index] or token
     if not (locks_tell and holder == own) then
       local row = not holder and call("HMGET", keys[index], "hf:owner", "ats")
       local is_ours = holder == own or (row and row[1] == own .. "/" .. (row[2] or ""))
