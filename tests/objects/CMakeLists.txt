@@ -1,4 +1,4 @@
-holdfast_test(objects SOURCES azure_mock_test.cpp file_test.cpp s3_mock_test.cpp text_test.cpp
+holdfast_test(objects SOURCES azure_mock_test.cpp file_test.cpp s3_mock_test.cpp sync_test.cpp text_test.cpp
   LINK holdfast_object_servers)
 
 # One process for each store, so that its server starts only once.
