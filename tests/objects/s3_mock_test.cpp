@@ -45,6 +45,15 @@ TEST_F(S3Mock, ACommitSucceedsOnlyWithAWholeResult) {
     EXPECT_EQ(mock.header(0, "x-amz-mp-object-size"), "1");
 }
 
+TEST_F(S3Mock, AReadNamesItsVersionAndChecksWhatAServerThatIgnoresThatSends) {
+    mock.will_answer({tagged({}, "new")});
+    std::string bytes(3, '-');
+    EXPECT_TRUE(
+        fails_as(store->read({.key = "f", .size = 3, .version = "v0"}, 0, bytes, {}), Fault::changed));
+    EXPECT_EQ(mock.header(0, "If-Match"), R"("v0")");
+    EXPECT_EQ(bytes, "---");
+}
+
 TEST_F(S3Mock, AConflictEndsTheUpload) {
     mock.will_answer({refusal(409, "ConditionalRequestConflict"),
                       {.status = 204},
