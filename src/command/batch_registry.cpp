@@ -10,6 +10,7 @@
 #include <holdfast/core/units.hpp>
 
 #include "core/random.hpp"
+#include "core/stored_time.hpp"
 #include "core/text.hpp"
 #include "core/try.hpp"
 
@@ -48,7 +49,7 @@ Result<std::vector<StoredBatch>> read_batches(const Client& client, std::string_
                                           .folder = std::string(fields.at("folder").as_string()),
                                           .command = std::string(fields.at("command").as_string()),
                                           .lines = fields.at("lines").to_number<std::uint64_t>(),
-                                          .touched = WallTime{Duration{fields.at("touched").as_int64()}},
+                                          .touched = stored_time(Duration{fields.at("touched").as_int64()}),
                                           .ended = fields.at("ended").as_bool()},
                                .text = std::move(note.text)});
         } catch (const std::exception& error) {

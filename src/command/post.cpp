@@ -11,17 +11,19 @@
 #include "core/file.hpp"
 #include "core/random.hpp"
 #include "core/text.hpp"
+#include "core/text_file.hpp"
 #include "core/try.hpp"
 #include "jobs/store.hpp"
 
 namespace holdfast::command {
 
-Result<http::Headers> read_header_file(const std::string& path) {
-    const std::string text = HOLDFAST_TRY(read_small_file(path, 64 << 10));
+Result<http::Headers> parse_header_file(std::string_view bytes, std::string_view file_name) {
+    const std::string name = printable(file_name, 1000);
+    std::string_view text =
+        HOLDFAST_TRY(file_text(bytes).map_error([&](const Error& error) { return error.within(name); }));
     http::Headers headers;
-    std::size_t number = 0;
-    for (const std::string_view line : split(without_byte_order_mark(text), '\n')) {
-        ++number;
+    for (std::size_t number = 1; !text.empty(); ++number) {
+        const std::string_view line = take_line(text);
         if (trim(line).empty()) {
             continue;
         }
@@ -29,11 +31,15 @@ Result<http::Headers> read_header_file(const std::string& path) {
         headers.push_back({std::string(line.substr(0, colon)), std::string(trim(line.substr(colon + 1)))});
         if (colon == std::string_view::npos || !http::validate_headers({headers.back()})) {
             // Any part of the line may be a secret.
-            return fail(Error::invalid_input(
-                fmt::format("{}:{}: not a header like 'Name: value'", printable(path, 1000), number)));
+            return fail(
+                Error::invalid_input(fmt::format("{}:{}: not a header like 'Name: value'", name, number)));
         }
     }
     return headers;
+}
+
+Result<http::Headers> read_header_file(const std::string& path) {
+    return parse_header_file(HOLDFAST_TRY(read_small_file(path, 64 << 10)), path);
 }
 
 namespace {

@@ -22,6 +22,7 @@ struct PostOptions {
 };
 
 /// Reads "Name: value" lines. No error repeats any part of one.
+[[nodiscard]] Result<http::Headers> parse_header_file(std::string_view bytes, std::string_view file_name);
 [[nodiscard]] Result<http::Headers> read_header_file(const std::string& path);
 
 /// For `holdfast work --post`: the payload is the request's body, and the reply's body the result. It adds an

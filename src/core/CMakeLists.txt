@@ -1,5 +1,6 @@
 set(basics
-  ascii.cpp backoff.cpp clock.cpp error.cpp file.cpp health.cpp per_thread.cpp random.cpp text.cpp trace.cpp units.cpp)
+  ascii.cpp backoff.cpp clock.cpp error.cpp file.cpp health.cpp per_thread.cpp random.cpp text.cpp text_file.cpp
+  trace.cpp units.cpp)
 
 holdfast_module(core
   SOURCES ${basics} log.cpp metrics.cpp

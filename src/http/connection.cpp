@@ -160,7 +160,7 @@ std::string last_reply(const Response& response) {
 
 void serve_connection(const Socket& socket, const ServerOptions& options, const StreamHandler& handler,
                       const std::stop_token& stop) {
-    RequestReader reader(socket, options);
+    RequestReader reader(std::bind_front(&Socket::read, &socket), options);
     for (bool open = true; open;) {
         if (!reader.await_request()) {
             return;

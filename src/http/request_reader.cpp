@@ -15,8 +15,8 @@ namespace beast = boost::beast;
 
 struct RequestReader::Parser : beast::http::request_parser<beast::http::buffer_body> {};
 
-RequestReader::RequestReader(const Socket& socket, const ServerOptions& options)
-    : socket_(socket),
+RequestReader::RequestReader(Source source, const ServerOptions& options)
+    : source_(std::move(source)),
       options_(options),
       storage_(std::size_t{64} << 10, '\0'),
       unparsed_(std::string_view(storage_).substr(0, 0)) {}
@@ -29,8 +29,7 @@ Result<> RequestReader::receive(SteadyTime until) {
     }
     std::memmove(storage_.data(), unparsed_.data(), unparsed_.size());
     unparsed_ = {storage_.data(), unparsed_.size()};
-    const std::size_t count =
-        HOLDFAST_TRY(socket_.read(std::span(storage_).subspan(unparsed_.size()), until));
+    const std::size_t count = HOLDFAST_TRY(source_(std::span(storage_).subspan(unparsed_.size()), until));
     if (count == 0) {
         return fail(Error::invalid_input("the connection closed within the request"));
     }

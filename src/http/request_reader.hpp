@@ -18,7 +18,10 @@ public:
         bool takes_chunks = false;
     };
 
-    RequestReader(const Socket& socket, const ServerOptions& options);
+    /// As `Socket::read`.
+    using Source = std::function<Result<std::size_t>(std::span<char>, SteadyTime until)>;
+
+    RequestReader(Source source, const ServerOptions& options);
     RequestReader(const RequestReader&) = delete;
     RequestReader& operator=(const RequestReader&) = delete;
     ~RequestReader();
@@ -37,7 +40,7 @@ private:
     /// Hands the parser what has arrived. False if it needs more.
     [[nodiscard]] Result<bool> parse();
 
-    const Socket& socket_;
+    Source source_;
     const ServerOptions& options_;
     std::string storage_;
     /// Within `storage_`.

@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include <holdfast/core/units.hpp>
 #include <holdfast/jobs/limits.hpp>
 
 #include "jobs/pace.hpp"
@@ -164,7 +165,8 @@ void Ledger::apply_claims(ExchangeReply& reply, SteadyTime now) {
     // Looking there first stops all claiming, until this worker is idle or another has taken that job.
     first_queue_ = reply.wants_idle_worker.value_or(first_queue_);
     may_claim_ = may_claim_ || reply.more;
-    next_job_due_ = reply.next_due ? now + *reply.next_due : SteadyTime::max();
+    // BullMQ can delay a job for longer than a steady clock can count.
+    next_job_due_ = reply.next_due ? now + std::min(*reply.next_due, max_duration) : SteadyTime::max();
     for (Claim& claim : reply.claims) {
         const Queue& queue = queues_[claim.lease.queue];
         RunningJob& job = *held_.emplace_back(std::make_shared<RunningJob>(host_, queue, std::move(claim)));

@@ -5,12 +5,18 @@
 #include <holdfast/core/units.hpp>
 #include <holdfast/policy/aimd.hpp>
 
+#include "core/stored_time.hpp"
 #include "core/text.hpp"
 #include "jobs/tenant_json.hpp"
 #include "jobs/tenant_limits.hpp"
 
 namespace holdfast::detail {
 namespace {
+
+/// For the policy, whose nanoseconds end in the year 2262.
+std::chrono::nanoseconds nanoseconds_of(WallTime time) {
+    return std::clamp<Duration>(time.time_since_epoch(), {}, std::chrono::years{250});
+}
 
 /// What `Pace::memo` holds.
 struct Memo {
@@ -25,7 +31,7 @@ struct Memo {
         auto words = split(text, ' ');
         words.resize(5);
         const auto time = [](std::string_view word) {
-            return WallTime{Duration{parse_number<std::int64_t>(word).value_or(0)}};
+            return stored_time(Duration{parse_number<std::int64_t>(word).value_or(0)});
         };
         return {.decreased_at = time(words[0]),
                 .window_began = time(words[1]),
@@ -111,10 +117,10 @@ private:
         const policy::AimdState next =
             policy::aimd_step(options(), {.min = std::min(rule_.floor, ceiling_), .max = ceiling_},
                               {.limit = limit_,
-                               .decreased_at = memo_.decreased_at.time_since_epoch(),
-                               .window_began = memo_.window_began.time_since_epoch()},
-                              {.started = started.time_since_epoch(),
-                               .ended = now_.time_since_epoch(),
+                               .decreased_at = nanoseconds_of(memo_.decreased_at),
+                               .window_began = nanoseconds_of(memo_.window_began)},
+                              {.started = nanoseconds_of(started),
+                               .ended = nanoseconds_of(now_),
                                .overloaded = overloaded,
                                .in_use = in_use_});
         limit_ = next.limit;

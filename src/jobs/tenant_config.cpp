@@ -59,16 +59,20 @@ Result<> read_tenant(const Setting& setting, const TenantConfig& config, TenantS
             return value.placed(detail::validate_settings(to));
         };
     };
-    const auto tier = [&](const Setting& value) {
+    const auto tier = [&](const Setting& value) -> Result<> {
+        HOLDFAST_TRY(value.read(to.tier));
+        if (to.tier == default_tier || config.tiers.contains(to.tier)) {
+            return {};
+        }
         std::vector<std::string_view> names;
         names.reserve(config.tiers.size());
         for (const auto& listed : config.tiers) {
             names.emplace_back(listed.first);
         }
-        if (!config.tiers.contains(to.tier)) {
+        if (!config.tiers.contains(std::string(default_tier))) {
             names.push_back(default_tier);
         }
-        return value.choice(names).map([&](std::size_t index) { to.tier = names[index]; });
+        return fail(value.choice(names).error());
     };
     return setting.read({{"tier", tier},
                          {"weight", own(to.weight)},

@@ -66,20 +66,21 @@ Tier decode_tier(std::string_view json) {
     if (of == adapted_names.end()) {
         return {};
     }
-    return {.weight = in["weight"].count(),
-            .concurrency = in["concurrency"].count(),
-            .rate = read_rate(in),
-            .burst = in["burst"].count(),
-            .max_backlog = in["backlog"].count(),
-            .headroom = in["headroom"].count(),
-            .urgent_priority = in["urgent"].count(),
-            .adaptive = {.of = static_cast<Adaptation::Of>(of - adapted_names.begin()),
-                         .floor = in["floor"].count(),
-                         .decrease = in["decrease"].number(1),
-                         .hold = in["hold"].duration().value_or(Duration{}),
-                         .increase = in["increase"].count(),
-                         .window = in["every"].duration().value_or(Duration{}),
-                         .remember = in["remember"].flag()}};
+    const Tier tier{.weight = in["weight"].count(),
+                    .concurrency = in["concurrency"].count(),
+                    .rate = read_rate(in),
+                    .burst = in["burst"].count(),
+                    .max_backlog = in["backlog"].count(),
+                    .headroom = in["headroom"].count(),
+                    .urgent_priority = in["urgent"].count(),
+                    .adaptive = {.of = static_cast<Adaptation::Of>(of - adapted_names.begin()),
+                                 .floor = in["floor"].count(),
+                                 .decrease = in["decrease"].number(1),
+                                 .hold = in["hold"].duration().value_or(Duration{}),
+                                 .increase = in["increase"].count(),
+                                 .window = in["every"].duration().value_or(Duration{}),
+                                 .remember = in["remember"].flag()}};
+    return tier.validate() ? tier : Tier{};
 }
 
 TenantSettings decode_settings(std::string_view json) {
@@ -91,11 +92,12 @@ TenantSettings decode_settings(std::string_view json) {
     const auto limit = [&](std::string_view name) {
         return in[name].is_number() ? std::optional(in[name].count()) : std::nullopt;
     };
-    return {.tier = in["tier"].text(),
-            .weight = limit("weight"),
-            .concurrency = limit("concurrency"),
-            .rate = limit("rate") ? std::optional(read_rate(in)) : std::nullopt,
-            .max_backlog = limit("backlog")};
+    const TenantSettings settings{.tier = in["tier"].text(),
+                                  .weight = limit("weight"),
+                                  .concurrency = limit("concurrency"),
+                                  .rate = limit("rate") ? std::optional(read_rate(in)) : std::nullopt,
+                                  .max_backlog = limit("backlog")};
+    return validate_settings(settings) ? settings : TenantSettings{};
 }
 
 }  // namespace holdfast::detail

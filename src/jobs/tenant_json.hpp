@@ -11,7 +11,7 @@ namespace holdfast::detail {
 /// Empty for the default.
 [[nodiscard]] std::string encode_settings(const TenantSettings& settings);
 
-/// What is missing or unreadable in these reads as its default.
+/// A text that is missing, unreadable or out of range reads as the default.
 [[nodiscard]] Tier decode_tier(std::string_view json);
 [[nodiscard]] TenantSettings decode_settings(std::string_view json);
 

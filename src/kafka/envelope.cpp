@@ -6,6 +6,7 @@
 
 #include <holdfast/core/units.hpp>
 
+#include "core/stored_time.hpp"
 #include "core/text.hpp"
 
 namespace holdfast::kafka {
@@ -72,8 +73,7 @@ DeadLetter unwrap(Record record, const std::string& topic) {
         return parse_number<Number>(text(name)).value_or(otherwise);
     };
     const auto time = [&](std::string_view name) {
-        return WallTime{
-            Duration{std::max<Duration::rep>(number(name, record.time.time_since_epoch().count()), 0)}};
+        return stored_time(Duration{number(name, record.time.time_since_epoch().count())});
     };
     DeadLetter letter{
         .kind = std::string(text("kind")), .error = std::string(text("error")), .failed_at = time("time")};

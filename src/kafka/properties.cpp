@@ -8,6 +8,7 @@
 #include "core/ascii.hpp"
 #include "core/file.hpp"
 #include "core/text.hpp"
+#include "core/text_file.hpp"
 #include "core/try.hpp"
 
 namespace holdfast::kafka {
@@ -66,21 +67,17 @@ Result<> add_property(Properties& properties, std::string_view line) {
 }  // namespace
 
 Result<Properties> parse_properties(std::string_view text) {
-    if (text.find('\0') != std::string_view::npos) {
-        return fail(Error::invalid_input("it holds NUL bytes, as UTF-16 does; save it as UTF-8"));
-    }
-    const auto lines =
-        split(without_byte_order_mark(text), text.find('\n') == std::string_view::npos ? '\r' : '\n');
+    text = HOLDFAST_TRY(file_text(text));
     Properties properties;
-    for (std::size_t next = 0; next < lines.size();) {
-        const std::size_t number = next + 1;
-        std::string line(trim(lines[next++]));
+    for (std::size_t taken = 0; !text.empty();) {
+        const std::size_t number = ++taken;
+        std::string line(trim(take_line(text)));
         if (line.empty() || line.starts_with('#') || line.starts_with('!')) {
             continue;
         }
-        while (line.ends_with('\\') && next < lines.size()) {
+        for (; line.ends_with('\\'); ++taken) {
             line.pop_back();
-            line += trim(lines[next++]);
+            line += trim(take_line(text));
         }
         if (const auto added = add_property(properties, line); !added) {
             return fail(added.error().within(fmt::format("line {}", number)));

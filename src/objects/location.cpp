@@ -51,7 +51,7 @@ Result<> check_stays_inside(std::string_view key) {
     return {};
 }
 
-Result<Location> open_location(std::string_view text, const LocationOptions& options) {
+Result<std::optional<CloudPlace>> parse_location(std::string_view text, bool folder) {
     if (text.empty() || text.find('\0') != std::string_view::npos) {
         return fail(Error::invalid_input("a location is a path, s3://bucket/key or az://container/key"));
     }
@@ -63,7 +63,7 @@ Result<Location> open_location(std::string_view text, const LocationOptions& opt
                 fmt::format("'{0}' lacks the '//' of {1}//bucket/key; for a path, write './{0}'",
                             printable(text), text.substr(0, 3))));
         }
-        return open_path(text, options.folder);
+        return std::nullopt;
     }
     if (scheme != "s3" && scheme != "az") {
         // The rest is not shown, as it may hold a signature.
@@ -78,14 +78,21 @@ Result<Location> open_location(std::string_view text, const LocationOptions& opt
                                                      scheme == "s3" ? "bucket" : "container")));
     }
     std::string path(rest.substr(std::min(rest.size(), bucket.size() + 1)));
-    if (options.folder && !path.empty() && !path.ends_with('/')) {
+    if (folder && !path.empty() && !path.ends_with('/')) {
         path += '/';
     }
     const std::size_t name_at = path.rfind('/') + 1;
-    CloudRoot root{bucket, path.substr(0, name_at)};
-    return Location{HOLDFAST_TRY(scheme == "s3" ? open_s3_store(std::move(root), options.access)
-                                                : open_azure_store(std::move(root), options.access)),
-                    path.substr(name_at)};
+    return CloudPlace{
+        .is_s3 = scheme == "s3", .root = {bucket, path.substr(0, name_at)}, .key = path.substr(name_at)};
+}
+
+Result<Location> open_location(std::string_view text, const LocationOptions& options) {
+    const auto place = HOLDFAST_TRY(parse_location(text, options.folder));
+    if (!place) {
+        return open_path(text, options.folder);
+    }
+    const auto open = place->is_s3 ? open_s3_store : open_azure_store;
+    return Location{HOLDFAST_TRY(open(place->root, options.access)), place->key};
 }
 
 }  // namespace holdfast::objects

@@ -10,6 +10,15 @@ struct CloudRoot {
     std::string prefix;
 };
 
+struct CloudPlace {
+    bool is_s3 = false;
+    CloudRoot root{};
+    std::string key{};
+};
+
+/// None for a path.
+[[nodiscard]] Result<std::optional<CloudPlace>> parse_location(std::string_view text, bool folder);
+
 /// `root` is absolute and ends in `/`. `named` is a key that the user gave, which is read although it may
 /// be a symlink.
 [[nodiscard]] std::shared_ptr<ObjectStore> open_file_store(std::string root, std::string named);

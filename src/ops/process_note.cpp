@@ -44,14 +44,13 @@ ProcessRecord read_process(const boost::json::value& stored) {
     return process;
 }
 
-/// The record, if it can be read and its process is alive.
-std::optional<ProcessRecord> live_process(const detail::Note& note, WallTime now) {
-    auto process = read_stored("a process's record", note.text, read_process);
+}  // namespace
+
+std::optional<ProcessRecord> live_process(std::string_view note, WallTime now) {
+    auto process = read_stored("a process's record", note, read_process);
     return process && now - process->seen_at <= longest_absence ? std::optional(*std::move(process))
                                                                 : std::nullopt;
 }
-
-}  // namespace
 
 std::string to_json(const ProcessRecord& process) {
     boost::json::array workers;
@@ -92,7 +91,7 @@ Result<std::vector<ProcessRecord>> list_processes(const Client& client) {
     const WallTime now = HOLDFAST_TRY(client.store().now());
     std::vector<ProcessRecord> processes;
     for (const detail::Note& note : HOLDFAST_TRY(client.store().notes(std::string(process_note_prefix)))) {
-        if (auto process = live_process(note, now)) {
+        if (auto process = live_process(note.text, now)) {
             processes.push_back(*std::move(process));
         }
     }
@@ -102,7 +101,7 @@ Result<std::vector<ProcessRecord>> list_processes(const Client& client) {
 Result<> forget_dead_processes(const Client& client) {
     const WallTime now = HOLDFAST_TRY(client.store().now());
     for (const detail::Note& note : HOLDFAST_TRY(client.store().notes(std::string(process_note_prefix)))) {
-        if (!live_process(note, now)) {
+        if (!live_process(note.text, now)) {
             HOLDFAST_TRY(client.store().swap_note(note.name, note.text, std::nullopt));
         }
     }

@@ -8,6 +8,7 @@
 #include <holdfast/core/result.hpp>
 #include <holdfast/policy/breaker.hpp>
 
+#include "core/stored_time.hpp"
 #include "core/thrown.hpp"
 
 namespace holdfast::ops {
@@ -22,7 +23,7 @@ template <class Number = std::uint64_t>
 }
 
 [[nodiscard]] inline WallTime time_at(const boost::json::value& value, std::string_view key) {
-    return WallTime{Duration{number_at<std::int64_t>(value, key)}};
+    return stored_time(Duration{number_at<std::int64_t>(value, key)});
 }
 
 [[nodiscard]] inline policy::BreakerState breaker_state_at(const boost::json::value& value) {

@@ -114,9 +114,13 @@ template <class... Keys>
 Result<> read_pipeline(const Setting& setting, PipelineEntry& entry, Keys... own_keys) {
     PipelineOptions& to = entry.options;
     entry.place = setting.place();
+    const auto gauge = [&](const Setting& value) -> Result<> {
+        HOLDFAST_TRY(value.read(entry.gauge));
+        return value.placed(validate_range("the length of the gauge's name", entry.gauge.size(), 0, 200));
+    };
     const auto read_shedding = [&](const Setting& value, ShedOptions& shed) {
         return value.read({{"thresholds", into(shed, shed.thresholds)},
-                           {"gauge", into(entry.gauge)},
+                           {"gauge", gauge},
                            {"retryAfter", into(shed, shed.retry_after)}});
     };
     HOLDFAST_TRY(setting.read({{"timeout", into(to, to.timeout)},

@@ -4,8 +4,11 @@
 #include <cctype>
 #include <numeric>
 #include <set>
+#include <sstream>
 
 #include <fmt/format.h>
+#include <yaml-cpp/depthguard.h>
+#include <yaml-cpp/eventhandler.h>
 
 #include <holdfast/core/units.hpp>
 
@@ -34,6 +37,9 @@ std::string explain_syntax(std::string_view yaml, const YAML::Exception& thrown)
     const auto lines = split(yaml, '\n');
     const auto index = static_cast<std::size_t>(thrown.mark.line);
     const std::string_view line = index < lines.size() ? lines[index] : "";
+    if (dynamic_cast<const YAML::DeepRecursion*>(&thrown) != nullptr) {
+        return "it is nested too deeply";
+    }
     if (line.substr(0, line.find_first_not_of(" \t")).find('\t') != std::string_view::npos) {
         return "indent with spaces, not tabs";
     }
@@ -45,6 +51,39 @@ std::string explain_syntax(std::string_view yaml, const YAML::Exception& thrown)
     }
     return fmt::format("{} in '{}'", printable(thrown.msg), printable(trim(line), 60));
 }
+
+/// At a stray comma yaml-cpp begins an empty document without moving on, and so would load them without end.
+class StrayCommaFinder final : public YAML::EventHandler {
+public:
+    /// Throws as loading does.
+    static void scan(const std::string& yaml) {
+        std::istringstream input(yaml);
+        YAML::Parser parser(input);
+        for (StrayCommaFinder finder; parser.HandleNextDocument(finder);) {
+        }
+    }
+
+private:
+    using Mark = const YAML::Mark&;
+    using Text = const std::string&;
+    using Style = YAML::EmitterStyle::value;
+
+    void OnDocumentStart(Mark mark) override {
+        if (std::exchange(last_start_, mark.pos) == mark.pos) {
+            throw YAML::ParserException(mark, "a stray character");
+        }
+    }
+    void OnDocumentEnd() override {}
+    void OnNull(Mark /*mark*/, YAML::anchor_t /*anchor*/) override {}
+    void OnAlias(Mark /*mark*/, YAML::anchor_t /*anchor*/) override {}
+    void OnScalar(Mark /*mark*/, Text /*tag*/, YAML::anchor_t /*anchor*/, Text /*value*/) override {}
+    void OnSequenceStart(Mark /*mark*/, Text /*tag*/, YAML::anchor_t /*anchor*/, Style /*style*/) override {}
+    void OnSequenceEnd() override {}
+    void OnMapStart(Mark /*mark*/, Text /*tag*/, YAML::anchor_t /*anchor*/, Style /*style*/) override {}
+    void OnMapEnd() override {}
+
+    int last_start_ = -1;
+};
 
 }  // namespace
 
@@ -59,7 +98,9 @@ std::string_view nearest_name(std::string_view text, std::span<const std::string
 Result<Setting> Setting::parse(std::string_view yaml, std::string_view file_name) {
     const auto file = std::make_shared<File>(File{.name = printable(file_name, 1000)});
     try {
-        std::vector<YAML::Node> documents = YAML::LoadAll(std::string(yaml));
+        const std::string text(yaml);
+        StrayCommaFinder::scan(text);
+        std::vector<YAML::Node> documents = YAML::LoadAll(text);
         const auto filled = [](const YAML::Node& document) { return !document.IsNull(); };
         const auto first = std::ranges::find_if(documents, filled);
         if (first == documents.end()) {
@@ -93,17 +134,24 @@ Setting Setting::child(std::string key, const YAML::Node& at, const YAML::Node& 
     return {file_, std::move(key), at.Mark().line + 1, node};
 }
 
+Result<> Setting::spend(std::size_t entries, std::size_t bytes) const {
+    const std::size_t cost = entries + (bytes / 64);
+    if (cost > file_->entries_left) {
+        return fail(error("the file has too many entries once its aliases are expanded"));
+    }
+    file_->entries_left -= cost;
+    return {};
+}
+
 Result<std::vector<Setting>> Setting::own_entries() const {
     if (!node_->IsMap() && !node_->IsNull()) {
         return fail(error("expected 'key: value' lines here"));
     }
-    if (node_->size() >= file_->entries_left) {
-        return fail(error("the file has too many entries once its aliases are expanded"));
-    }
-    file_->entries_left -= node_->size() + 1;
+    HOLDFAST_TRY(spend(node_->size() + 1, 0));
     std::vector<Setting> found;
     std::set<std::string> seen;
     for (const auto& entry : *node_) {
+        HOLDFAST_TRY(spend(0, entry.first.Scalar().size()));
         found.push_back(child(entry.first.Scalar(), entry.first, entry.second));
         if (found.back().key_.empty() || !seen.insert(found.back().key_).second) {
             return fail(found.back().error(found.back().key_.empty() ? "a key must be text" : "given twice"));

@@ -64,6 +64,8 @@ private:
           line_(line),
           node_(std::make_shared<YAML::Node>(node)) {}
     [[nodiscard]] Setting child(std::string key, const YAML::Node& at, const YAML::Node& node) const;
+    /// Counts what is visited, and a long text as several entries.
+    [[nodiscard]] Result<> spend(std::size_t entries, std::size_t bytes) const;
     [[nodiscard]] Result<std::string> scalar() const;
     [[nodiscard]] Result<std::vector<Setting>> own_entries() const;
 

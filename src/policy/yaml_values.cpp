@@ -29,6 +29,7 @@ Result<std::string> Setting::scalar() const {
     if (!node_->IsScalar()) {
         return fail(error(node_->IsNull() ? "a value is missing" : "expected a single value here"));
     }
+    HOLDFAST_TRY(spend(0, node_->Scalar().size()));
     return node_->Scalar();
 }
 

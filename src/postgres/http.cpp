@@ -11,11 +11,7 @@
 #include "postgres/transaction_state.hpp"
 
 namespace holdfast::postgres {
-namespace {
 
-constexpr std::string_view key_header = "Idempotency-Key";
-
-/// The draft asks for a quoted string. Many clients send the key bare, which names the same key.
 std::optional<std::string> unquote_key(std::string_view value) {
     if (!std::ranges::all_of(value, [](char character) { return character >= ' ' && character <= '~'; })) {
         return std::nullopt;
@@ -40,6 +36,10 @@ std::optional<std::string> unquote_key(std::string_view value) {
     }
     return std::nullopt;
 }
+
+namespace {
+
+constexpr std::string_view key_header = "Idempotency-Key";
 
 /// A final error becomes its reply before it is stored, so that a repeat gets the same correlation id too.
 Result<http::Response> final_error_as_reply(const http::Incoming& request,

@@ -24,6 +24,9 @@ struct KeyLookup {
     bool is_new = false;
 };
 
+/// The key in an `Idempotency-Key` header. The draft asks for a quoted string. Many clients send the key
+/// bare, which names the same key.
+[[nodiscard]] std::optional<std::string> unquote_key(std::string_view value);
 [[nodiscard]] Result<> validate_key(const IdempotencyKey& key);
 
 /// Takes no lock.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <holdfast/core/health.hpp>
+#include <holdfast/jobs/limits.hpp>
 
 #include "core/range.hpp"
 #include "core/text.hpp"
@@ -34,6 +35,14 @@ Result<> validate_selection(const Selection& selection) {
     if (selection.files_from && selection.files_from->find('\0') != std::string::npos) {
         return fail(
             Error::invalid_input("the list of keys holds a NUL; it must be UTF-8, with a key a line"));
+    }
+    std::string_view list = selection.files_from ? std::string_view(*selection.files_from) : "";
+    while (list.size() > limits::text_bytes) {
+        const std::size_t end = list.find_last_of("\r\n", limits::text_bytes);
+        if (end == std::string_view::npos) {
+            return fail(Error::invalid_input("the list of keys has a line that is over the limit of 64KiB"));
+        }
+        list.remove_prefix(end + 1);
     }
     return {};
 }

@@ -50,6 +50,11 @@ protected:
     SteadyTime now{1h};
 };
 
+TEST_F(Books, DoNotTakeAJobThatIsDelayedForCenturiesToBeDue) {
+    exchange(1s, {.next_due = std::chrono::years{300}});
+    EXPECT_GT(ledger.next_due(), now);
+}
+
 TEST_F(Books, ReclaimExpiredLeasesOnlyAfterALeaseOfUnbrokenContact) {
     EXPECT_EQ(time_to_reclaim(), 10s);
     ledger.lose_contact();

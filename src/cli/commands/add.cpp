@@ -61,9 +61,13 @@ Result<JobSpec> job_for(const AddArguments& arguments) {
 Result<> add_file(const Queue& queue, const JobSpec& job, const AddArguments& arguments) {
     const std::size_t limit = queue.client().max_payload_bytes();
     HOLDFAST_TRY(detail::validate_job(job, limit));
-    const auto lines = HOLDFAST_TRY(command::Lines::read(
-        *arguments.from, {.max_line_bytes = limit},
-        [&](std::string_view line) { return detail::validate_json("the payload", line, limit); }));
+    const auto lines = HOLDFAST_TRY(
+        command::Lines::read(*arguments.from, {.max_line_bytes = limit}, [&](std::string_view line) {
+            return detail::validate_json("the payload", line, limit).map_error([](Error error) {
+                error.message += "; each line must hold one whole JSON value";
+                return error;
+            });
+        }));
     if (lines.size() > 1 && (arguments.id || arguments.deduplication_id)) {
         return fail(Error::invalid_input(
             fmt::format("--id and --dedup name one job, and the input has {}", lines.size())));

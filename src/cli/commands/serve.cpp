@@ -8,8 +8,8 @@
 #include "cli/commands.hpp"
 #include "cli/monitoring.hpp"
 #include "cli/terminal.hpp"
-#include "core/file.hpp"
 #include "core/text.hpp"
+#include "core/text_file.hpp"
 #include "core/try.hpp"
 #include "core/wait.hpp"
 
@@ -28,9 +28,7 @@ Result<std::string> given_token(const std::optional<std::string>& file) {
     if (!file) {
         return std::string(trim(environment_variable("HOLDFAST_DASHBOARD_TOKEN").value_or("")));
     }
-    const std::string token(trim(without_byte_order_mark(HOLDFAST_TRY(read_small_file(*file, 4096)))));
-    return token.empty() ? fail(Error::invalid_input("it holds no token").within(*file))
-                         : Result<std::string>(token);
+    return read_secret_file(*file, "token");
 }
 
 ExitStatus serve_dashboard(const ServeArguments& arguments) {

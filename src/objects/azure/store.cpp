@@ -42,6 +42,8 @@ void describe_blob(Object& object, std::string_view md5, std::string_view tier) 
     }
 }
 
+}  // namespace
+
 Result<Object> listed_blob(pugi::xml_node blob) {
     const pugi::xml_node name = blob.child("Name");
     const pugi::xml_node properties = blob.child("Properties");
@@ -68,8 +70,6 @@ Result<Object> listed_blob(pugi::xml_node blob) {
     describe_blob(object, properties.child_value("Content-MD5"), properties.child_value("AccessTier"));
     return object;
 }
-
-}  // namespace
 
 std::string AzureStore::identity() const {
     return fmt::format("{}/{}", service_.bucket_url(), service_.root().prefix);

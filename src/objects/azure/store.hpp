@@ -7,6 +7,8 @@ namespace holdfast::objects {
 
 inline constexpr const char* azure_crc64_header = "x-ms-content-crc64";
 
+[[nodiscard]] Result<Object> listed_blob(pugi::xml_node blob);
+
 class AzureStore final : public CloudStore {
 public:
     AzureStore(Clients clients, CloudRoot root, AzureAuthorizer authorizer, const Clock& clock)

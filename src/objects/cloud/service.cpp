@@ -62,6 +62,8 @@ Fault fault_of_status(const Call& call, int status) {
     }
 }
 
+}  // namespace
+
 Reply reply_of(http::Response response) {
     Reply reply{std::move(response)};
     const std::string& body = reply.response.body;
@@ -80,8 +82,6 @@ Reply reply_of(http::Response response) {
     }
     return reply;
 }
-
-}  // namespace
 
 Result<Document> Document::parse(std::string_view body, const char* root) {
     // S3 sends spaces while it works, even before the declaration. A key may be nothing but a space.

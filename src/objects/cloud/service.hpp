@@ -44,6 +44,8 @@ struct Reply {
     }
 };
 
+[[nodiscard]] Reply reply_of(http::Response response);
+
 /// A reply's body as XML.
 class Document {
 public:

@@ -28,8 +28,9 @@ nanoseconds take_fraction(std::string_view& text) {
 
 std::optional<FileTime> time_at(std::int64_t whole, nanoseconds fraction) {
     constexpr std::int64_t furthest = 9'000'000'000;
-    return whole < -furthest || whole > furthest ? std::nullopt
-                                                 : std::optional(FileTime{seconds{whole} + fraction});
+    return whole < -furthest || whole > furthest || (whole == -furthest && fraction < nanoseconds{})
+               ? std::nullopt
+               : std::optional(FileTime{seconds{whole} + fraction});
 }
 
 std::optional<FileTime> parse_seconds(std::string_view text) {

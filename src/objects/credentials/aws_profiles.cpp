@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <filesystem>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/core.h>
 
 #include "core/file.hpp"
 #include "core/text.hpp"
+#include "core/text_file.hpp"
 #include "core/try.hpp"
 #include "objects/credentials/canonical.hpp"
 
@@ -49,7 +51,8 @@ public:
             // The rest of a long value, in a setting that is some other tool's.
             return is_inner;
         }
-        std::string name = lower_case(trim(line.substr(0, equals)));
+        // No setting of ours has a longer name, and a name is repeated in each setting below it.
+        std::string name = lower_case(trim(line.substr(0, equals)).substr(0, 64));
         std::string_view value = line.substr(equals + 1);
         value = name == "credential_process" ? trim(value) : without_quotes(without_comment(value));
         if (is_inner && !section_->has(last_name_)) {
@@ -86,15 +89,11 @@ Result<Sections> read_aws_file(const std::string& path) {
 }  // namespace
 
 Result<Sections> parse_aws_file(std::string_view text) {
-    if (text.find('\0') != std::string_view::npos) {
-        return fail(Error::invalid_input("it is not UTF-8 text; if it is UTF-16, save it as UTF-8"));
-    }
+    text = HOLDFAST_TRY(file_text(text));
     AwsFileReader reader;
-    std::size_t number = 0;
-    const char line_end = text.find('\n') == std::string_view::npos ? '\r' : '\n';
-    for (const std::string_view line : split(without_byte_order_mark(text), line_end)) {
-        ++number;
-        if (!reader.take(line)) {
+    for (std::size_t number = 1; !text.empty(); ++number) {
+        // Keys that are copied from a web page bring no-break spaces along.
+        if (!reader.take(boost::replace_all_copy(std::string(take_line(text)), "\u00a0", " "))) {
             return fail(Error::invalid_input(
                 fmt::format("line {} is neither a [section] nor a 'name = value' within one", number)));
         }

@@ -3,6 +3,7 @@
 #include <cctz/time_zone.h>
 #include <fmt/core.h>
 
+#include "core/stored_time.hpp"
 #include "core/text.hpp"
 #include "core/try.hpp"
 #include "http/url.hpp"
@@ -11,9 +12,7 @@
 #include "objects/credentials/token_service.hpp"
 
 namespace holdfast::objects::credentials {
-namespace {
 
-/// All of the sources use the same names, in JSON or XML.
 Result<Credential> aws_credential(std::string_view document) {
     const Settings fields = fields_of(document);
     Credential credential{.key_id = fields["AccessKeyId"],
@@ -30,10 +29,12 @@ Result<Credential> aws_credential(std::string_view document) {
         if (!reads_as("%Y-%m-%dT%H:%M:%E*S%Ez") && !reads_as("%Y-%m-%dT%H:%M:%E*S")) {
             return fail(Error::permanent("its Expiration is not a time like 2030-01-31T12:00:00Z"));
         }
-        credential.expiry = time;
+        credential.expiry = stored_time(time.time_since_epoch());
     }
     return credential;
 }
+
+namespace {
 
 Pairs role_form(std::string action, const Settings& role) {
     Pairs form{{"Action", std::move(action)},

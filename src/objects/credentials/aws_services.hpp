@@ -7,6 +7,9 @@
 
 namespace holdfast::objects::credentials {
 
+/// All of the sources use the same names, in JSON or XML.
+[[nodiscard]] Result<Credential> aws_credential(std::string_view document);
+
 /// Where the Security Token Service is.
 struct Sts {
     std::string endpoint{};

@@ -11,6 +11,8 @@ namespace {
 
 constexpr const char* storage_resource = "https://storage.azure.com/";
 
+}  // namespace
+
 Result<Credential> bearer_token(std::string_view document, const Clock& clock) {
     const Settings fields = fields_of(document);
     const auto left = parse_number<std::uint32_t>(fields["expires_in"]);
@@ -23,8 +25,6 @@ Result<Credential> bearer_token(std::string_view document, const Clock& clock) {
         .token = fields["access_token"],
         .expiry = end ? WallTime{std::chrono::seconds{*end}} : clock.wall() + std::chrono::seconds{*left}};
 }
-
-}  // namespace
 
 Result<Source> application_identity(const Settings& variables, const Clock& clock) {
     for (const char* name : {"AZURE_TENANT_ID", "AZURE_CLIENT_ID"}) {

@@ -13,4 +13,7 @@ namespace holdfast::objects::credentials {
 /// That of App Service or Container Apps if the variables name one, or else the virtual machine's.
 [[nodiscard]] Source managed_identity(const Settings& variables, const Clock& clock);
 
+/// Reads the answer of either kind of identity's service.
+[[nodiscard]] Result<Credential> bearer_token(std::string_view document, const Clock& clock);
+
 }  // namespace holdfast::objects::credentials

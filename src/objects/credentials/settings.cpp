@@ -7,9 +7,8 @@
 
 #include <fmt/core.h>
 
-#include "core/file.hpp"
 #include "core/text.hpp"
-#include "core/try.hpp"
+#include "core/text_file.hpp"
 #include "http/url.hpp"
 #include "objects/credentials/canonical.hpp"
 
@@ -74,12 +73,7 @@ bool is_confidential(const std::string& url) {
 }
 
 Result<std::string> read_token_file(const std::string& path) {
-    const std::string text = HOLDFAST_TRY(read_small_file(path, std::size_t{1} << 20));
-    const std::string_view token = trim(without_byte_order_mark(text));
-    if (token.empty()) {
-        return fail(Error::invalid_input(printable(path, 1000) + " is empty"));
-    }
-    return std::string(token);
+    return read_secret_file(path, "token");
 }
 
 }  // namespace holdfast::objects::credentials

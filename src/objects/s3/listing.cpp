@@ -54,6 +54,21 @@ std::string key_in(pugi::xml_node entry, bool encoded) {
     return key.find('%') == std::string::npos ? key : http::percent_decode(key);
 }
 
+Result<Object> listed_object(pugi::xml_node entry, bool encoded) {
+    const auto size = parse_number<std::uint64_t>(entry.child_value("Size"));
+    const std::string version = unquoted(entry.child_value("ETag"));
+    if (!size || !entry.child("Key")) {
+        return fail(to_error(Fault::transient, "the listing has an entry without a key or size"));
+    }
+    return Object{.key = key_in(entry, encoded),
+                  .size = *size,
+                  .version = version,
+                  .written = parse_time(entry.child_value("LastModified")).value_or(FileTime{}),
+                  .md5 = md5_in_etag(version),
+                  .archived = is_archive_class(entry.child_value("StorageClass")) &&
+                              !entry.child("RestoreStatus").child("RestoreExpiryDate")};
+}
+
 Result<Page> S3Store::list_page(const std::string& from, std::uint32_t limit, const Control& control) {
     const Reply reply = HOLDFAST_TRY(
         service_.send({.query = fmt::format("encoding-type=url&list-type=2&max-keys={}&prefix={}{}", limit,
@@ -64,18 +79,7 @@ Result<Page> S3Store::list_page(const std::string& from, std::uint32_t limit, co
     const bool encoded = encodes_keys(listing);
     Page page;
     for (const pugi::xml_node entry : listing.root().children("Contents")) {
-        const auto size = parse_number<std::uint64_t>(entry.child_value("Size"));
-        const std::string version = unquoted(entry.child_value("ETag"));
-        if (!size || !entry.child("Key")) {
-            return fail(to_error(Fault::transient, "the listing has an entry without a key or size"));
-        }
-        page.objects.push_back({.key = key_in(entry, encoded),
-                                .size = *size,
-                                .version = version,
-                                .written = parse_time(entry.child_value("LastModified")).value_or(FileTime{}),
-                                .md5 = md5_in_etag(version),
-                                .archived = is_archive_class(entry.child_value("StorageClass")) &&
-                                            !entry.child("RestoreStatus").child("RestoreExpiryDate")});
+        page.objects.push_back(HOLDFAST_TRY(listed_object(entry, encoded)));
     }
     if (std::string_view(listing.root().child_value("IsTruncated")) != "false") {
         page.next = listing.root().child_value("NextContinuationToken");

@@ -13,6 +13,7 @@ inline constexpr const char* s3_crc64_header = "x-amz-checksum-crc64nvme";
 /// Whether a listing's keys are percent-encoded. Finding out takes as long as going through its entries.
 [[nodiscard]] bool encodes_keys(const Document& listing);
 [[nodiscard]] std::string key_in(pugi::xml_node entry, bool encoded);
+[[nodiscard]] Result<Object> listed_object(pugi::xml_node entry, bool encoded);
 
 class S3Store final : public CloudStore {
 public:

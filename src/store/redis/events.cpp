@@ -5,9 +5,7 @@
 #include "core/text.hpp"
 
 namespace holdfast::detail::redis {
-namespace {
 
-/// None for the few events that only BullMQ has.
 std::optional<Event> read_event(const Value& fields) {
     for (int number = 0; number <= static_cast<int>(EventType::drained); ++number) {
         Event event{.type = static_cast<EventType>(number),
@@ -23,6 +21,8 @@ std::optional<Event> read_event(const Value& fields) {
     }
     return std::nullopt;
 }
+
+namespace {
 
 void take_entries(const Value& entries, EventPage& page) {
     for (std::size_t index = 0; index < entries.size(); ++index) {

@@ -6,6 +6,8 @@
 
 namespace holdfast::detail::redis {
 
+/// None for the few events that only BullMQ has.
+[[nodiscard]] std::optional<Event> read_event(const Value& fields);
 [[nodiscard]] std::string last_event_position(Keyspace& keyspace, const std::string& queue);
 [[nodiscard]] EventPage read_events(Keyspace& keyspace, const std::string& queue, const std::string& position,
                                     Duration wait);

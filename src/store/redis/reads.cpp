@@ -24,6 +24,8 @@ void ask_for_fields(QueueCall& call, bool brief) {
     }
 }
 
+}  // namespace
+
 JobRecord read_record(const Keyspace& keyspace, const Value& entry) {
     const Value fields = entry[4];
     JobRecord job{.id = std::string(entry[0].text()),
@@ -56,6 +58,8 @@ JobRecord read_record(const Keyspace& keyspace, const Value& entry) {
     }
     return job;
 }
+
+namespace {
 
 /// A position is "PART INDEX SCORE ID".
 void ask_for_page(QueueCall& call, const JobQuery& query, std::string_view after, std::size_t limit) {

@@ -6,6 +6,9 @@
 
 namespace holdfast::detail::redis {
 
+/// See read_jobs.lua for the format.
+[[nodiscard]] JobRecord read_record(const Keyspace& keyspace, const Value& entry);
+
 [[nodiscard]] std::vector<std::string> list_queues(Keyspace& keyspace);
 [[nodiscard]] QueueStatus read_status(Keyspace& keyspace, const std::string& queue);
 [[nodiscard]] std::vector<std::optional<JobRecord>> get_jobs(Keyspace& keyspace, const std::string& queue,

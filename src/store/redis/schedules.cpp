@@ -33,6 +33,8 @@ boost::json::object rule_members(const Schedule& schedule) {
     return members;
 }
 
+}  // namespace
+
 Schedule read_schedule(std::string id, std::int64_t due, const Value& hash) {
     return {.id = std::move(id),
             .rule = {.every = Duration{hash.field("every").number()},
@@ -47,8 +49,6 @@ Schedule read_schedule(std::string id, std::int64_t due, const Value& hash) {
             .next_due = WallTime{Duration{due}},
             .turns = hash.field("ic").count<std::uint64_t>()};
 }
-
-}  // namespace
 
 std::vector<Schedule> read_schedules(Keyspace& keyspace, const std::string& queue,
                                      const std::optional<std::string>& id) {

@@ -44,6 +44,8 @@ Claim read_heading(const Value& described, std::size_t at, Lease lease) {
     return claim;
 }
 
+}  // namespace
+
 void read_claims(const Value& described, const Lease& lease, std::vector<Claim>& claims) {
     claims.reserve(claims.size() + (described.size() / 2));
     Claim heading;
@@ -65,8 +67,6 @@ void read_claims(const Value& described, const Lease& lease, std::vector<Claim>&
         }
     }
 }
-
-}  // namespace
 
 RedisSession::RedisSession(Keyspace& keyspace, SessionOptions options)
     : keyspace_(keyspace), options_(std::move(options)), sequence_{.client = random_id().substr(0, 16)} {

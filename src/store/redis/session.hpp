@@ -35,4 +35,7 @@ private:
     std::unique_ptr<Connection> watch_;
 };
 
+/// Adds one queue's claims. See claims.lua for the format. Throws BadResult.
+void read_claims(const Value& described, const Lease& lease, std::vector<Claim>& claims);
+
 }  // namespace holdfast::detail::redis

@@ -8,8 +8,8 @@
 
 #include <holdfast/core/units.hpp>
 
-#include "core/file.hpp"
 #include "core/text.hpp"
+#include "core/text_file.hpp"
 #include "core/try.hpp"
 
 namespace holdfast::detail::redis {
@@ -38,10 +38,9 @@ std::string_view cut_after(std::string_view& text, char mark) {
 }
 
 Result<std::string> read_password(const std::string& path) {
-    const std::string text = HOLDFAST_TRY(read_small_file(path, 64 << 10).map_error([](const Error& error) {
+    return read_secret_file(path, "password").map_error([](const Error& error) {
         return error.within("the password file");
-    }));
-    return std::string(trim(split(without_byte_order_mark(text), '\n').front()));
+    });
 }
 
 template <class Number>
