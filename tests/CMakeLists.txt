@@ -21,7 +21,7 @@ endfunction()
 
 foreach(folder
     core policy http store jobs ops cli redis soak objects credentials transfer tenants postgres effects kafka
-    dashboard examples)
+    dashboard examples inputs fuzz)
   add_subdirectory(${folder})
 endforeach()
 

@@ -17,6 +17,9 @@ namespace {
 
 class FileSyncs : public ::testing::Test {
 public:
+    FileSyncs() { running = this; }
+    ~FileSyncs() override { running = nullptr; }
+
     static int note_and_call(long call, int descriptor) {
         if (FileSyncs* const test = running) {
             test->note(descriptor, call == SYS_syncfs);
@@ -25,9 +28,6 @@ public:
     }
 
 protected:
-    FileSyncs() { running = this; }
-    ~FileSyncs() override { running = nullptr; }
-
     void expect_durable(const std::string& key) {
         const struct stat file = status_of(folder / key);
         const ino_t parent = status_of(folder.path()).st_ino;
@@ -108,7 +108,7 @@ TEST_F(FileSyncs, SoArePutsThatShareTheirSyncs) {
 }  // namespace
 }  // namespace holdfast::testing
 
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name, bugprone-exception-escape)
 extern "C" int fsync(int descriptor) {
     return holdfast::testing::FileSyncs::note_and_call(SYS_fsync, descriptor);
 }
@@ -120,4 +120,4 @@ extern "C" int fdatasync(int descriptor) {
 extern "C" int syncfs(int descriptor) noexcept {
     return holdfast::testing::FileSyncs::note_and_call(SYS_syncfs, descriptor);
 }
-// NOLINTEND(readability-inconsistent-declaration-parameter-name)
+// NOLINTEND(readability-inconsistent-declaration-parameter-name, bugprone-exception-escape)
