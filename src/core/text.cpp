@@ -46,7 +46,12 @@ std::string_view trim(std::string_view text) {
 }
 
 bool is_utf8(std::string_view bytes) {
-    while (!bytes.empty()) {
+    // With no way out of it, this loop is vectorized.
+    unsigned char bits = 0;
+    for (const char byte : bytes) {
+        bits |= static_cast<unsigned char>(byte);
+    }
+    while (bits >= 0x80 && !bytes.empty()) {
         if (!take_character(bytes)) {
             return false;
         }

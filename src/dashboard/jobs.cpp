@@ -110,12 +110,13 @@ Answer get_job(const Call& call) {
         page = HOLDFAST_TRY(call.client.store().children(named, false, page.next));
     } while (page.children.empty() && !page.next.empty());
 
-    return (as_text ? job_as_text(std::move(job), std::size_t{256} << 10) : detail::job_json(job))
-        .texts("failures", history.failures)
+    JsonLine answer = as_text ? job_as_text(std::move(job), std::size_t{256} << 10) : detail::job_json(job);
+    answer.texts("failures", history.failures)
         .texts("logs", std::span(history.logs).subspan(from, std::min(lines - from, lines_per_page)))
         .number("logs_from", from)
         .number("log_lines", lines)
         .flag("has_children", !page.children.empty());
+    return answer;
 }
 
 Answer retry_jobs(const Call& call) {

@@ -10,18 +10,14 @@
 namespace holdfast::dashboard {
 namespace {
 
-SteadyTime steady_now() {
-    return std::chrono::steady_clock::now();
-}
-
 /// Repeats `work`, and rests after each time for `interval`, or for twenty times as long as it took. The rest
 /// has a limit, since a store that is away also takes long.
 std::jthread repeating(Duration interval, Duration longest_rest, std::function<bool()> work) {
     return std::jthread([=, work = std::move(work)](const std::stop_token& stop) {
         for (Duration rest = interval; sleep_unless_stopped(rest, stop);) {
-            const SteadyTime start = steady_now();
+            const SteadyTime start = Clock::system().steady();
             const bool answered = work();
-            const auto took = std::chrono::round<Duration>(steady_now() - start);
+            const auto took = std::chrono::round<Duration>(Clock::system().steady() - start);
             rest = answered ? std::max(std::min(20 * took, longest_rest), interval) : interval;
         }
     });
@@ -37,7 +33,7 @@ Sampler::Sampler(Client client, Duration interval) : client_(client), reader_(st
 }
 
 bool Sampler::discover() {
-    const SteadyTime start = steady_now();
+    const SteadyTime start = Clock::system().steady();
     auto names = client_.queues();
     const Lock lock(mutex_);
     // An outage is for `sample` to report, which also sees its end sooner.
@@ -103,7 +99,7 @@ void Sampler::keep(const Round& round) {
         all.include(point);
         health_.failed += reading->status.count(JobState::failed);
     }
-    const SteadyTime now = steady_now();
+    const SteadyTime now = Clock::system().steady();
     all.span = std::max(std::chrono::round<Duration>(now - sampled_at_.value_or(now)), Duration{1});
     sampled_at_ = now;
     all_.add(all);

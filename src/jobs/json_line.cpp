@@ -9,12 +9,25 @@
 #include "jobs/json_text.hpp"
 
 namespace holdfast::detail {
+namespace {
+
+void append_bytes(std::string& json, std::string_view bytes) {
+    const auto is_plain = [](char byte) { return byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\'; };
+    if (std::ranges::all_of(bytes, is_plain)) {
+        json += '"';
+        json += bytes;
+        json += '"';
+    } else {
+        json += is_utf8(bytes) ? quote_json(bytes) : R"({"base64":")" + to_base64(bytes) + R"("})";
+    }
+}
+
+}  // namespace
 
 std::string bytes_to_json(std::string_view bytes) {
-    if (is_utf8(bytes)) {
-        return quote_json(bytes);
-    }
-    return R"({"base64":")" + to_base64(bytes) + R"("})";
+    std::string json;
+    append_bytes(json, bytes);
+    return json;
 }
 
 std::string json_or_bytes(std::string_view bytes) {
@@ -22,19 +35,44 @@ std::string json_or_bytes(std::string_view bytes) {
 }
 
 JsonLine& JsonLine::member(std::string_view key, std::string_view json) {
-    members_.append(members_.empty() ? "" : ",").append(bytes_to_json(key)).append(":").append(json);
+    if (!members_.empty()) {
+        members_ += ',';
+    }
+    append_bytes(members_, key);
+    members_ += ':';
+    members_ += json;
     return *this;
 }
 
 JsonLine& JsonLine::text(std::string_view key, std::optional<std::string_view> value) {
-    return member(key, value ? bytes_to_json(*value) : "null");
+    member(key, value ? "" : "null");
+    if (value) {
+        append_bytes(members_, *value);
+    }
+    return *this;
 }
 
 JsonLine& JsonLine::json(std::string_view key, std::optional<std::string_view> json) {
-    std::string line = json ? json_or_bytes(*json) : "null";
+    if (!json || !validate_json("", *json, json->size())) {
+        return text(key, json);
+    }
+    const std::size_t start = members_.size();
+    member(key, trim(*json));
     // In JSON a line break can only be white space.
-    std::ranges::replace_if(line, [](char byte) { return byte == '\n' || byte == '\r'; }, ' ');
-    return member(key, line);
+    for (const char line_break : {'\n', '\r'}) {
+        for (auto at = members_.find(line_break, start); at != std::string::npos;
+             at = members_.find(line_break, at)) {
+            members_[at] = ' ';
+        }
+    }
+    return *this;
+}
+
+std::string JsonLine::str() const {
+    std::string line;
+    line.reserve(members_.size() + 2);
+    line.append("{").append(members_).append("}");
+    return line;
 }
 
 JsonLine& JsonLine::number(std::string_view key, std::uint64_t value) {

@@ -34,7 +34,7 @@ public:
     /// Each item is JSON text.
     JsonLine& list(std::string_view key, const std::vector<std::string>& items);
 
-    [[nodiscard]] std::string str() const { return "{" + members_ + "}"; }
+    [[nodiscard]] std::string str() const;
 
 private:
     JsonLine& member(std::string_view key, std::string_view json);

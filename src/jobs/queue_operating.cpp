@@ -82,6 +82,9 @@ Result<std::uint64_t> operate_on_old(const Queue& queue, Operation operation, Jo
     const WallTime cutoff = age > Duration{} ? HOLDFAST_TRY(store->now()) - age : WallTime::max();
     // Looking at no more jobs than there are now keeps this from chasing those that arrive meanwhile.
     std::uint64_t left = HOLDFAST_TRY(queue.status()).count(state);
+    if (operation == Operation::remove && is_finished(state)) {
+        return store->remove_finished(queue.name(), state, cutoff, left);
+    }
     std::uint64_t done = 0;
     JobQuery query{.state = state, .brief = true};
     while (left > 0) {
@@ -96,7 +99,7 @@ Result<std::uint64_t> operate_on_old(const Queue& queue, Operation operation, Jo
                 ids.push_back(job.id);
             }
         }
-        if (page.empty() || (ids.empty() && is_finished(state))) {
+        if (page.empty()) {
             break;
         }
         const auto statuses = HOLDFAST_TRY(store->operate(queue.name(), operation, ids, state));

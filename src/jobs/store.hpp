@@ -130,6 +130,9 @@ public:
     [[nodiscard]] virtual Result<std::vector<std::optional<JobRecord>>> get(const std::string& queue,
                                                                             std::span<const std::string> ids,
                                                                             bool brief) = 0;
+    /// When each of up to 1,000 jobs was added, if it exists. Far cheaper than `get`.
+    [[nodiscard]] virtual Result<std::vector<std::optional<WallTime>>> creation_times(
+        const std::string& queue, std::span<const std::string> ids) = 0;
     [[nodiscard]] virtual Result<std::vector<JobRecord>> list(const std::string& queue,
                                                               const JobQuery& query) = 0;
     [[nodiscard]] virtual Result<JobHistory> history(const JobRef& job) = 0;
@@ -149,6 +152,10 @@ public:
                                                                        Operation operation,
                                                                        std::span<const std::string> ids,
                                                                        std::optional<JobState> only) = 0;
+    /// Removes up to `most` of the oldest jobs in a finished state that ended by `cutoff`, in as many commits
+    /// as that takes, and returns how many. They get no `removed` event.
+    [[nodiscard]] virtual Result<std::uint64_t> remove_finished(const std::string& queue, JobState state,
+                                                                WallTime cutoff, std::uint64_t most) = 0;
     /// Pauses the queue and deletes a bounded part of it. True once all of it is gone.
     [[nodiscard]] virtual Result<bool> destroy_some(const std::string& queue) = 0;
 

@@ -70,6 +70,40 @@ TEST_P(Conformance, RetriesAndCleansInBulk) {
     EXPECT_THAT(ids(JobState::completed), ElementsAre("younger"));
 }
 
+TEST_P(Conformance, CleansFinishedJobsInStepsAndSparesTheirNeighbours) {
+    std::vector<JobSpec> jobs(6000);
+    jobs[7].opts.tenant = "acme";
+    Ids added = queue.add_bulk(jobs).value();
+    added.erase(added.begin() + 100);
+    for (std::span left(added); !left.empty();
+         left = left.subspan(std::min<std::size_t>(left.size(), 1000))) {
+        ASSERT_TRUE(
+            store.operate("q", Operation::cancel, left.first(std::min<std::size_t>(left.size(), 1000)), {}));
+    }
+    EXPECT_EQ(store.remove_finished("q", JobState::failed, WallTime::max(), 3).value(), 3U);
+    EXPECT_EQ(queue.clean(JobState::failed).value(), 5996U);
+    EXPECT_EQ(queue.status().value().total(), 1U);
+    EXPECT_THAT(ids(JobState::waiting), ElementsAre("101"));
+    EXPECT_THAT(queue.list({.state = JobState::failed, .tenant = "acme"}).value(), IsEmpty());
+    const Ids some{"100", "101", "6000"};
+    EXPECT_THAT(store.creation_times("q", some).value(),
+                ElementsAre(std::nullopt, queue.get("101").value().created_at, std::nullopt));
+}
+
+TEST_P(Conformance, CleaningTakesAJobsHistoryAndFreesItsDeduplicationId) {
+    const JobOptions held{.deduplication = Deduplication{.id = "d", .ttl = 1h}};
+    const std::string first = add(held);
+    worker.run_next();
+    add({.id = "a"});
+    const Claim claimed = worker.claim_one();
+    worker.write(claimed, Complete{.result = "1"}, Changes{.logs = {"line"}});
+    ASSERT_THAT(queue.history("a").value().logs, ElementsAre("line"));
+    EXPECT_EQ(queue.clean(JobState::completed).value(), 2U);
+    add({.id = "a"});
+    EXPECT_THAT(queue.history("a").value().logs, IsEmpty());
+    EXPECT_NE(add(held), first);
+}
+
 TEST_P(Conformance, RemovesAJobWithAllThatBelongsToIt) {
     add({.id = "a"});
     const Claim claimed = worker.claim_one();

@@ -113,7 +113,8 @@ std::vector<std::string> list_queues(Keyspace& keyspace) {
     for (const Slot node : keyspace.link.nodes().primaries(keyspace.link.patience())) {
         std::string cursor = "0";
         do {
-            const Reply page = keyspace.link.run(node, {"SCAN", cursor, "MATCH", pattern, "COUNT", "5000"});
+            // Each call of every other client may have to wait for one step.
+            const Reply page = keyspace.link.run(node, {"SCAN", cursor, "MATCH", pattern, "COUNT", "1000"});
             cursor = page[0].text();
             for (std::size_t index = 0; index < page[1].size(); ++index) {
                 if (const JobRef key = keyspace.job_at(page[1][index].text());
@@ -157,6 +158,25 @@ std::vector<std::optional<JobRecord>> get_jobs(Keyspace& keyspace, const std::st
         }
     }
     return jobs;
+}
+
+std::vector<std::optional<WallTime>> read_creation_times(Keyspace& keyspace, const std::string& queue,
+                                                         std::span<const std::string> ids) {
+    if (ids.size() == 1) {
+        // A script would take twice as long.
+        return {keyspace.run_on_key({"HGET", keyspace.queue_keys(queue) + ids.front(), "timestamp"})
+                    .optional_time()};
+    }
+    QueueCall call(keyspace, "read_times", Effect::reads, queue);
+    for (const std::string& id : ids) {
+        call.add_text(id);
+    }
+    const Reply reply = keyspace.link.run(call);
+    std::vector<std::optional<WallTime>> times(ids.size());
+    for (std::size_t index = 0; index < times.size(); ++index) {
+        times[index] = reply[index].optional_time();
+    }
+    return times;
 }
 
 std::vector<JobRecord> list_jobs(Keyspace& keyspace, const std::string& queue, const JobQuery& query) {
@@ -224,8 +244,14 @@ ChildPage list_children(Keyspace& keyspace, const JobRef& job, bool only_pending
     }
     const Part& part = parts.at(number);
     const std::string key = keyspace.queue_keys(job.queue) + job.id;
+    const auto key_of = [&](std::size_t index) { return key + std::string(parts.at(index).suffix); };
+    // Most jobs have no children.
+    if (page.empty() &&
+        keyspace.run_on_key({"EXISTS", key_of(0), key_of(1), key_of(2), key_of(3)}).number() == 0) {
+        return {};
+    }
     const Reply reply = keyspace.run_on_key(
-        {part.scan, key + std::string(part.suffix), page.empty() ? "0" : page.substr(1), "COUNT", "1000"});
+        {part.scan, key_of(number), page.empty() ? "0" : page.substr(1), "COUNT", "1000"});
     ChildPage found;
     for (std::size_t index = 0; index < reply[1].size(); index += number == 0 ? 1 : 2) {
         if (const std::string_view child = reply[1][index].text(); child != key + ":open") {

@@ -13,6 +13,9 @@ namespace holdfast::detail::redis {
 [[nodiscard]] QueueStatus read_status(Keyspace& keyspace, const std::string& queue);
 [[nodiscard]] std::vector<std::optional<JobRecord>> get_jobs(Keyspace& keyspace, const std::string& queue,
                                                              std::span<const std::string> ids, bool brief);
+[[nodiscard]] std::vector<std::optional<WallTime>> read_creation_times(Keyspace& keyspace,
+                                                                       const std::string& queue,
+                                                                       std::span<const std::string> ids);
 [[nodiscard]] std::vector<JobRecord> list_jobs(Keyspace& keyspace, const std::string& queue,
                                                const JobQuery& query);
 [[nodiscard]] JobHistory read_history(Keyspace& keyspace, const JobRef& job);

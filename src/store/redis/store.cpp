@@ -87,6 +87,20 @@ std::vector<OperationStatus> operate_on_jobs(Keyspace& keyspace, const std::stri
     return statuses;
 }
 
+std::uint64_t remove_finished_jobs(Keyspace& keyspace, const std::string& queue, JobState state,
+                                   WallTime cutoff, std::uint64_t most) {
+    constexpr std::uint64_t jobs_per_call = 500;
+    std::uint64_t removed = 0;
+    for (std::uint64_t last = jobs_per_call; last == jobs_per_call && removed < most; removed += last) {
+        QueueCall call(keyspace, "clean", Effect::changes, queue);
+        call.request["state"] = to_string(state);
+        call.request["cutoff"] = std::to_string(cutoff.time_since_epoch().count());
+        call.request["most"] = std::min(most - removed, jobs_per_call);
+        last = keyspace.link.run_once(call, call.queue_keys).count<std::uint64_t>();
+    }
+    return removed;
+}
+
 /// See base.lua for the format.
 Cursor read_cursor(Partition partition, std::string_view stored) {
     const auto colon = stored.find(':');
@@ -135,6 +149,11 @@ public:
         return catching([&] { return get_jobs(keyspace_, queue, ids, brief); });
     }
 
+    Result<std::vector<std::optional<WallTime>>> creation_times(const std::string& queue,
+                                                                std::span<const std::string> ids) override {
+        return catching([&] { return read_creation_times(keyspace_, queue, ids); });
+    }
+
     Result<std::vector<JobRecord>> list(const std::string& queue, const JobQuery& query) override {
         return catching([&] { return list_jobs(keyspace_, queue, query); });
     }
@@ -172,6 +191,11 @@ public:
                                                  std::span<const std::string> ids,
                                                  std::optional<JobState> only) override {
         return catching([&] { return operate_on_jobs(keyspace_, queue, operation, ids, only); });
+    }
+
+    Result<std::uint64_t> remove_finished(const std::string& queue, JobState state, WallTime cutoff,
+                                          std::uint64_t most) override {
+        return catching([&] { return remove_finished_jobs(keyspace_, queue, state, cutoff, most); });
     }
 
     Result<bool> destroy_some(const std::string& queue) override {

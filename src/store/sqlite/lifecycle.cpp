@@ -144,7 +144,7 @@ void remove_job(Transaction& tx, const JobRow& job, Removal removal) {
     }
     if (job.linked) {
         tell_parent(tx, job, ChildEnd::removed, job.error.value_or(std::string(removed_reason)));
-        release_deduplication(tx, job, removal == Removal::by_operator);
+        release_deduplication(tx, job, removal != Removal::by_retention);
     }
     job.uncount();
     tx.db.execute("DELETE FROM jobs WHERE key = ?", job.key);

@@ -28,8 +28,8 @@ void fail_job(Transaction& tx, JobRow& job, std::string reason);
 /// Notes a failed attempt.
 void record_failure(Transaction& tx, JobRow& job, std::string reason);
 
-/// A job that retention removes leaves its deduplication id to expire, and emits no event.
-enum class Removal { by_operator, by_retention };
+/// A job that retention removes leaves its deduplication id to expire, and only `by_operator` emits an event.
+enum class Removal { by_operator, by_cleaning, by_retention };
 void remove_job(Transaction& tx, const JobRow& job, Removal removal = Removal::by_operator);
 
 /// Removes up to 1,000 of the oldest jobs in `state` that `keep` does not cover.

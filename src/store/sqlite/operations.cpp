@@ -1,5 +1,9 @@
 #include "store/sqlite/operations.hpp"
 
+#include <algorithm>
+#include <thread>
+
+#include "core/try.hpp"
 #include "store/sqlite/flows.hpp"
 #include "store/sqlite/lifecycle.hpp"
 #include "store/sqlite/schedules.hpp"
@@ -37,6 +41,46 @@ OperationStatus operate_on(Transaction& tx, JobRow& job, Operation operation) {
         fail_job(tx, job, std::string(cancelled_reason));
     }
     return OperationStatus::done;
+}
+
+/// Deletes all rows of the jobs with these keys, and tells nobody.
+void delete_range(Transaction& tx, Key first, Key last) {
+    tx.db.execute("DELETE FROM attachments WHERE job BETWEEN ? AND ?", first, last);
+    tx.db.execute("DELETE FROM children WHERE parent BETWEEN ? AND ?", first, last);
+    tx.db.execute("DELETE FROM states WHERE key BETWEEN ? AND ?", first, last);
+    tx.db.execute("DELETE FROM jobs WHERE key BETWEEN ? AND ?", first, last);
+}
+
+std::uint64_t remove_oldest(Transaction& tx, QueueRow& queue, JobState state, WallTime cutoff,
+                            std::uint64_t most) {
+    const List list = list_of(queue.id, state);
+    std::vector<Key> plain;
+    std::vector<Key> linked;
+    {
+        Rows rows = tx.db.query(
+            "SELECT key, linked, tenant, finished_at FROM states WHERE list = ? ORDER BY rank LIMIT ?", list,
+            most);
+        bool is_linked = false;
+        TenantId tenant = 0;
+        WallTime finished;
+        for (Key key = 0; rows.next(key, is_linked, tenant, finished) && finished <= cutoff;) {
+            (is_linked ? linked : plain).push_back(key);
+            if (!is_linked) {
+                JobRow{.queue = &queue, .tenant = tx.tenants.find(tenant), .list = list}.uncount();
+            }
+        }
+    }
+    // Jobs finish in about the order of their keys, so most go in long runs.
+    std::ranges::sort(plain);
+    for (std::size_t first = 0, last = 0; last < plain.size(); ++last) {
+        if (last + 1 == plain.size() || plain[last + 1] != plain[last] + 1) {
+            delete_range(tx, plain[std::exchange(first, last + 1)], plain[last]);
+        }
+    }
+    for (const Key key : linked) {
+        remove_job(tx, load_job(tx, queue, key).value(), Removal::by_cleaning);
+    }
+    return plain.size() + linked.size();
 }
 
 }  // namespace
@@ -85,8 +129,27 @@ std::vector<OperationStatus> operate_on_jobs(Transaction& tx, const std::string&
                                                             : operate_on(tx, *job, operation));
         }
     }
-
     return statuses;
+}
+
+Result<std::uint64_t> remove_finished_jobs(File& file, const std::string& name, JobState state,
+                                           WallTime cutoff, std::uint64_t most) {
+    constexpr std::uint64_t jobs_per_step = 5000;
+    std::uint64_t removed = 0;
+    for (std::uint64_t last = jobs_per_step; last == jobs_per_step && removed < most; removed += last) {
+        if (removed > 0) {
+            // Gives other writers their turn.
+            std::this_thread::sleep_for(Duration{1});
+        }
+        last = HOLDFAST_TRY(file.write([&](Transaction& tx) {
+            QueueRow* queue = tx.find_queue(name);
+            return queue ? remove_oldest(tx, *queue, state, cutoff, std::min(most - removed, jobs_per_step))
+                         : 0;
+        }));
+        // Step by step, since SQLite searches all free pages for each one that it gives back.
+        file.shrink();
+    }
+    return removed;
 }
 
 bool destroy_part_of_queue(Transaction& tx, const std::string& name) {
@@ -121,8 +184,7 @@ bool destroy_part_of_queue(Transaction& tx, const std::string& name) {
     for (const Key key : linked) {
         tell_parent(tx, load_job(tx, *queue, key).value(), ChildEnd::removed, removed_reason);
     }
-    tx.db.execute("DELETE FROM states WHERE key BETWEEN ? AND ?", first, last);
-    tx.db.execute("DELETE FROM jobs WHERE key BETWEEN ? AND ?", first, last);
+    delete_range(tx, first, last);
     if (last == first) {
         tx.db.execute("DELETE FROM events WHERE key BETWEEN ? AND ?", first, end);
         tx.db.execute("DELETE FROM deduplications WHERE queue = ?", queue->id);

@@ -3,7 +3,7 @@
 // The calls of Store that an operator makes.
 
 #include "jobs/store.hpp"
-#include "store/sqlite/transaction.hpp"
+#include "store/sqlite/file.hpp"
 
 namespace holdfast::detail::sqlite {
 
@@ -13,6 +13,8 @@ void configure_queue(Transaction& tx, const std::string& name, const QueueSettin
                                                            Operation operation,
                                                            std::span<const std::string> ids,
                                                            std::optional<JobState> only);
+[[nodiscard]] Result<std::uint64_t> remove_finished_jobs(File& file, const std::string& name, JobState state,
+                                                         WallTime cutoff, std::uint64_t most);
 [[nodiscard]] bool destroy_part_of_queue(Transaction& tx, const std::string& name);
 
 }  // namespace holdfast::detail::sqlite

@@ -20,11 +20,9 @@ JobRecord read_record(Transaction& tx, Key key, bool brief) {
     // SQLite reads a large column only if it is asked for.
     Rows rows = tx.db.query(
         "SELECT custom_id, name, list, rank, error, attempts, crashes, output_pieces, created_at, started_at,"
-        " finished_at, jobs.tenant, parent_queue, parent_id, iif(?2, NULL, data), iif(?2, NULL, options), "
-        "iif(?2, NULL, "
-        "result),"
-        " iif(?2, NULL, checkpoint), iif(?2, NULL, progress) FROM states JOIN jobs USING (key) WHERE key = "
-        "?1",
+        " finished_at, jobs.tenant, parent_queue, parent_id, iif(?2, NULL, data), iif(?2, NULL, options),"
+        " iif(?2, NULL, result), iif(?2, NULL, checkpoint), iif(?2, NULL, progress)"
+        " FROM states JOIN jobs USING (key) WHERE key = ?1",
         key, brief);
     if (!rows.next(job.id, job.name, list, rank, job.error, job.attempts_made, job.crashes, job.output_pieces,
                    job.created_at, job.started_at, job.finished_at, job.tenant, parent.queue, parent.id,
@@ -107,6 +105,19 @@ std::vector<std::optional<JobRecord>> get_jobs(Transaction& tx, const std::strin
         jobs.push_back(key ? std::optional(read_record(tx, *key, brief)) : std::nullopt);
     }
     return jobs;
+}
+
+std::vector<std::optional<WallTime>> read_creation_times(Transaction& tx, const std::string& name,
+                                                         std::span<const std::string> ids) {
+    const QueueRow* queue = tx.find_queue(name);
+    std::vector<std::optional<WallTime>> times;
+    times.reserve(ids.size());
+    for (const std::string& id : ids) {
+        const auto key = queue ? find_key(tx, *queue, id) : std::nullopt;
+        times.push_back(key ? tx.db.value<WallTime>("SELECT created_at FROM jobs WHERE key = ?", *key)
+                            : std::nullopt);
+    }
+    return times;
 }
 
 std::vector<JobRecord> list_jobs(Transaction& tx, const std::string& name, const JobQuery& query) {

@@ -68,6 +68,11 @@ public:
         return file_.read([&](Transaction& tx) { return get_jobs(tx, queue, ids, brief); });
     }
 
+    Result<std::vector<std::optional<WallTime>>> creation_times(const std::string& queue,
+                                                                std::span<const std::string> ids) override {
+        return file_.read([&](Transaction& tx) { return read_creation_times(tx, queue, ids); });
+    }
+
     Result<std::vector<JobRecord>> list(const std::string& queue, const JobQuery& query) override {
         return file_.read([&](Transaction& tx) { return list_jobs(tx, queue, query); });
     }
@@ -136,6 +141,11 @@ public:
             file_.shrink();
         }
         return statuses;
+    }
+
+    Result<std::uint64_t> remove_finished(const std::string& queue, JobState state, WallTime cutoff,
+                                          std::uint64_t most) override {
+        return remove_finished_jobs(file_, queue, state, cutoff, most);
     }
 
     Result<bool> destroy_some(const std::string& queue) override {
