@@ -10,6 +10,9 @@ namespace holdfast::cli {
 class DatabaseOptions {
 public:
     void describe(const Command& command);
+    /// Adds a command that takes these options, and --json.
+    [[nodiscard]] Command subcommand(const Command& parent, const std::string& name,
+                                     const std::string& summary, bool& json);
 
     /// From --database, or else $HOLDFAST_DATABASE.
     [[nodiscard]] Result<postgres::Pool> open() const;

@@ -6,9 +6,9 @@
 
 namespace holdfast::cli {
 
-Result<> print_count(std::string_view done, std::uint64_t jobs, bool json) {
-    return print_line(json ? JsonLine().number(done, jobs).str()
-                           : fmt::format("{} {} job{}", done, jobs, jobs == 1 ? "" : "s"));
+Result<> print_count(std::string_view done, std::uint64_t count, bool json, std::string_view noun) {
+    return print_line(json ? JsonLine().number(done, count).str()
+                           : fmt::format("{} {} {}{}", done, count, noun, count == 1 ? "" : "s"));
 }
 
 }  // namespace holdfast::cli

@@ -8,6 +8,7 @@ using detail::job_json;
 using detail::JsonLine;
 
 /// "retried 3 jobs", or {"retried":3}.
-[[nodiscard]] Result<> print_count(std::string_view done, std::uint64_t jobs, bool json);
+[[nodiscard]] Result<> print_count(std::string_view done, std::uint64_t count, bool json,
+                                   std::string_view noun = "job");
 
 }  // namespace holdfast::cli

@@ -26,6 +26,14 @@ void prepare_process() {
     std::ignore = std::signal(SIGCHLD, SIG_DFL);
 }
 
+/// The first word that is neither an option nor an option's value.
+std::string_view command_name(std::span<const std::string> words) {
+    while (words.size() > 1 && words.front().starts_with("--")) {
+        words = words.subspan(words.front().find('=') == std::string::npos ? 2 : 1);
+    }
+    return words.empty() ? std::string_view() : words.front();
+}
+
 ExitStatus run_program(std::vector<std::string> words) {
     // A checkpoint is any text, even one that looks like an option.
     if (words.size() == 2 && (words[0] == "checkpoint" || words[0] == "progress") && words[1] != "--help") {
@@ -34,8 +42,8 @@ ExitStatus run_program(std::vector<std::string> words) {
     // The command that `run` or `work` runs is none of the parser's business.
     std::vector<std::string> command;
     const auto mark = std::ranges::find(words, "--");
-    if (mark != words.end() &&
-        std::any_of(words.begin(), mark, [](const auto& word) { return word == "run" || word == "work"; })) {
+    if (const std::string_view name = command_name({words.begin(), mark});
+        mark != words.end() && (name == "run" || name == "work")) {
         command.assign(mark + 1, words.end());
         words.erase(mark, words.end());
     }

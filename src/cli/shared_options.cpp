@@ -32,6 +32,20 @@ void describe_worker(const Command& command, WorkerOptions& worker, const std::s
                 into(worker.grace));
 }
 
+void describe_post(const Command& command, command::PostOptions& post, const std::string& help) {
+    command.option("--post", "URL", help, into(post.url))
+        .option("--header-file", "FILE", "Headers for each post, as 'Name: value' lines",
+                into(post.header_file))
+        .option("--ca-file", "FILE", "The certificates to trust for an https URL", into(post.ca_file));
+}
+
+Result<> validate_post(const command::PostOptions& post) {
+    if (post.url.empty() && (!post.header_file.empty() || !post.ca_file.empty())) {
+        return fail(Error::invalid_input("--header-file and --ca-file go with --post"));
+    }
+    return {};
+}
+
 Shutdown announced_shutdown(const WorkerOptions& worker) {
     Shutdown shutdown = shutdown_on_signals();
     static const std::stop_callback announce(shutdown.begin, [grace = worker.grace, hurry = shutdown.hurry] {

@@ -82,6 +82,12 @@ std::string StoreOptions::name() const {
     return printable(text, 1024);
 }
 
+fs::path StoreOptions::file() const {
+    const std::string text = url() ? *url() : default_store(false).value_or("");
+    std::error_code ignored;
+    return text.find("://") == std::string::npos ? fs::canonical(text, ignored) : fs::path();
+}
+
 bool StoreOptions::is_unused_default(const Error& error) const {
     return !url() && error.code == ErrorCode::not_found;
 }

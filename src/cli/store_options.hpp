@@ -1,5 +1,7 @@
 #pragma once
 
+#include <filesystem>
+
 #include <holdfast/jobs/client.hpp>
 
 #include "cli/arguments.hpp"
@@ -18,6 +20,8 @@ public:
     [[nodiscard]] Result<Queue> queue(const std::string& name, Create create = Create::no) const;
     /// Which store that is, for people: without a login or parameters.
     [[nodiscard]] std::string name() const;
+    /// The real path of the embedded store, once it exists. Empty for any other.
+    [[nodiscard]] std::filesystem::path file() const;
     /// Whether `error` says only that the default store has not been needed yet, which is as good as empty.
     [[nodiscard]] bool is_unused_default(const Error& error) const;
 

@@ -9,6 +9,7 @@
 
 #include "command/bytes_json.hpp"
 #include "command/command_template.hpp"
+#include "command/handlers.hpp"
 #include "core/ascii.hpp"
 #include "core/text.hpp"
 #include "core/try.hpp"
@@ -49,11 +50,11 @@ Result<BatchInput> read_batch(const std::string& path, bool null_separated,
                       .identity = std::move(identity)};
 }
 
-Result<Batch> Batch::enter(const Client& client, const BatchInput& input, BatchRequest request,
-                           BatchSink& sink) {
+Result<Batch> Batch::enter(const Client& client, StoreFile file, const BatchInput& input,
+                           BatchRequest request, BatchSink& sink) {
     constexpr std::size_t longest_shown = 1000;
     BatchSeat seat =
-        HOLDFAST_TRY(enter_batch(client,
+        HOLDFAST_TRY(enter_batch(client, file,
                                  {.identity = input.identity,
                                   .folder = printable(input.folder, longest_shown),
                                   .command = printable(quote_for_shell(input.command), longest_shown),
@@ -77,7 +78,7 @@ Result<Batch> Batch::enter(const Client& client, const BatchInput& input, BatchR
         };
         HOLDFAST_TRY(add_lines(queue, input.lines, make, [](const auto& /*ids*/) {}));
     }
-    return Batch(queue, std::move(seat));
+    return Batch(queue, std::move(file), std::move(seat));
 }
 
 Result<bool> Batch::run(const PlainHandler& handler, WorkerOptions options, const Shutdown& shutdown,
@@ -93,7 +94,7 @@ Result<bool> Batch::run(const PlainHandler& handler, WorkerOptions options, cons
     std::stop_source stop_printing;
     const std::stop_callback on_shutdown(shutdown.begin, [&] { stop_working.request_stop(); });
     auto printing = std::async(std::launch::async, [&] {
-        auto printed = print_in_order(queue_, seat_.record.lines, sink, stop_printing.get_token());
+        auto printed = print_in_order(queue_, file_, seat_.record.lines, sink, stop_printing.get_token());
         if (!printed) {
             stop_working.request_stop();
         }
@@ -120,7 +121,7 @@ Result<bool> Batch::run(const PlainHandler& handler, WorkerOptions options, cons
         return false;
     }
     HOLDFAST_TRY(list_failures(printed, sink));
-    HOLDFAST_TRY(end_batch(client, std::move(seat_), !printed.failed.empty()));
+    HOLDFAST_TRY(end_batch(client, file_, std::move(seat_), !printed.failed.empty()));
     return printed.failed.empty();
 }
 

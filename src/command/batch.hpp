@@ -25,7 +25,7 @@ struct BatchInput {
 class Batch {
 public:
     /// Starts, resumes or joins the batch, and makes sure that all of its jobs are stored.
-    [[nodiscard]] static Result<Batch> enter(const Client& client, const BatchInput& input,
+    [[nodiscard]] static Result<Batch> enter(const Client& client, StoreFile file, const BatchInput& input,
                                              BatchRequest request, BatchSink& sink);
 
     [[nodiscard]] const Queue& queue() const { return queue_; }
@@ -36,11 +36,13 @@ public:
                                    const Shutdown& shutdown, BatchSink& sink);
 
 private:
-    Batch(Queue queue, BatchSeat seat) : queue_(std::move(queue)), seat_(std::move(seat)) {}
+    Batch(Queue queue, StoreFile file, BatchSeat seat)
+        : queue_(std::move(queue)), file_(std::move(file)), seat_(std::move(seat)) {}
 
     [[nodiscard]] Result<> list_failures(const Printed& printed, BatchSink& sink) const;
 
     Queue queue_;
+    StoreFile file_;
     BatchSeat seat_;
 };
 

@@ -4,6 +4,7 @@
 
 #include <holdfast/jobs/client.hpp>
 
+#include "command/handlers.hpp"
 #include "core/try.hpp"
 #include "core/wait.hpp"
 #include "jobs/outage.hpp"
@@ -12,30 +13,34 @@
 namespace holdfast::command {
 namespace {
 
-Result<> print_job(const Queue& queue, const JobRecord& job, BatchSink& sink, const std::stop_token& stop) {
-    const auto read_piece = [&](std::uint64_t number) {
+Result<> print_job(const Queue& queue, const StoreFile& store, const JobRecord& job, BatchSink& sink,
+                   const std::stop_token& stop) {
+    const auto fetch = [&](std::uint64_t number) {
         return detail::through_outages(stop, [&] { return queue.output(job.id, number); });
+    };
+    const auto print_piece = [&](const std::string& piece) {
+        return read_piece(piece, store, queue.name(),
+                          [&](std::string_view bytes) { return sink.write(stream_of(piece), bytes); });
     };
     // Its stderr is printed whole too, so it waits until all of the stdout is out.
     std::vector<std::uint64_t> error_pieces;
     for (std::uint64_t number = 0; number < job.output_pieces; ++number) {
-        const std::string piece = HOLDFAST_TRY(read_piece(number));
-        if (piece.starts_with(static_cast<char>(Stream::output))) {
-            HOLDFAST_TRY(sink.write(Stream::output, std::string_view(piece).substr(1)));
+        const std::string piece = HOLDFAST_TRY(fetch(number));
+        if (stream_of(piece) == Stream::output) {
+            HOLDFAST_TRY(print_piece(piece));
         } else {
             error_pieces.push_back(number);
         }
     }
     for (const std::uint64_t number : error_pieces) {
-        const std::string piece = HOLDFAST_TRY(read_piece(number));
-        HOLDFAST_TRY(sink.write(Stream::errors, std::string_view(piece).substr(1)));
+        HOLDFAST_TRY(print_piece(HOLDFAST_TRY(fetch(number))));
     }
     return {};
 }
 
 /// Prints up to `count` more lines, stopping at one that has not finished.
-Result<> print_some(const Queue& queue, std::uint64_t count, BatchSink& sink, const std::stop_token& stop,
-                    Printed& printed) {
+Result<> print_some(const Queue& queue, const StoreFile& store, std::uint64_t count, BatchSink& sink,
+                    const std::stop_token& stop, Printed& printed) {
     std::vector<std::string> ids;
     ids.reserve(count);
     while (ids.size() < count) {
@@ -50,7 +55,7 @@ Result<> print_some(const Queue& queue, std::uint64_t count, BatchSink& sink, co
         if (!is_finished(job->state)) {
             break;
         }
-        HOLDFAST_TRY(print_job(queue, *job, sink, stop));
+        HOLDFAST_TRY(print_job(queue, store, *job, sink, stop));
         ++printed.lines;
         if (job->state == JobState::failed) {
             printed.failed.push_back(static_cast<std::uint32_t>(printed.lines));
@@ -61,14 +66,14 @@ Result<> print_some(const Queue& queue, std::uint64_t count, BatchSink& sink, co
 
 }  // namespace
 
-Result<Printed> print_in_order(const Queue& queue, std::uint64_t lines, BatchSink& sink,
-                               const std::stop_token& stop) {
+Result<Printed> print_in_order(const Queue& queue, const StoreFile& store, std::uint64_t lines,
+                               BatchSink& sink, const std::stop_token& stop) {
     Printed printed;
     std::uint64_t window = 4;
     while (printed.lines < lines) {
         const bool last_round = stop.stop_requested();
         const std::uint64_t before = printed.lines;
-        HOLDFAST_TRY(print_some(queue, std::min(window, lines - before), sink, stop, printed));
+        HOLDFAST_TRY(print_some(queue, store, std::min(window, lines - before), sink, stop, printed));
         const std::uint64_t done = printed.lines - before;
         if (done < window && printed.lines < lines) {
             if (last_round) {

@@ -4,7 +4,7 @@
 
 #include <holdfast/jobs/queue.hpp>
 
-#include "command/handlers.hpp"
+#include "command/output.hpp"
 
 namespace holdfast::command {
 
@@ -32,7 +32,7 @@ struct Printed {
 
 /// Prints the output of lines 1 to `lines` in order, as they finish. After `stop` it prints only what is
 /// ready.
-[[nodiscard]] Result<Printed> print_in_order(const Queue& queue, std::uint64_t lines, BatchSink& sink,
-                                             const std::stop_token& stop);
+[[nodiscard]] Result<Printed> print_in_order(const Queue& queue, const StoreFile& store, std::uint64_t lines,
+                                             BatchSink& sink, const std::stop_token& stop);
 
 }  // namespace holdfast::command

@@ -76,7 +76,7 @@ Result<> update_note(const Client& client, const BatchRecord& batch, bool ended,
     return {};
 }
 
-Result<> sweep(const Client& client) {
+Result<> sweep(const Client& client, const StoreFile& file) {
     for (const std::string& queue : HOLDFAST_TRY(client.queues())) {
         const auto parts = split(queue, '.');
         if (!queue.starts_with(batch_prefix) || parts.size() != 3) {
@@ -87,6 +87,7 @@ Result<> sweep(const Client& client) {
         const auto named = HOLDFAST_TRY(read_batches(client, parts[1]));
         if ((named.empty() || named.front().record.queue != queue) &&
             !HOLDFAST_TRY(client.store().attended(queue))) {
+            HOLDFAST_TRY(delete_output_files(file, queue));
             HOLDFAST_TRY(client.queue(queue).destroy());
         }
     }
@@ -122,7 +123,8 @@ Result<BatchStart> decide_start(BatchRequest request, const BatchRecord* stored,
     return attended ? BatchStart::join : BatchStart::resume;
 }
 
-Result<BatchSeat> enter_batch(const Client& client, BatchRecord wanted, BatchRequest request) {
+Result<BatchSeat> enter_batch(const Client& client, const StoreFile& file, BatchRecord wanted,
+                              BatchRequest request) {
     detail::Store& store = client.store();
     // Each round that fails does so because another copy's succeeded.
     while (true) {
@@ -137,7 +139,7 @@ Result<BatchSeat> enter_batch(const Client& client, BatchRecord wanted, BatchReq
         detail::Attendance attendance = HOLDFAST_TRY(store.attend(wanted.queue));
         const auto read = old != nullptr ? std::optional(stored.front().text) : std::nullopt;
         if (HOLDFAST_TRY(store.swap_note(note_name(wanted.identity), read, encode_record(wanted)))) {
-            if (const Result<> swept = sweep(client); !swept) {
+            if (const Result<> swept = sweep(client, file); !swept) {
                 log(LogLevel::warning, "an old batch could not be deleted",
                     {{"reason", swept.error().message}});
             }
@@ -151,10 +153,10 @@ Result<> touch_batch(const Client& client, const BatchRecord& record) {
     return update_note(client, record, false, true);
 }
 
-Result<> end_batch(const Client& client, BatchSeat seat, bool some_failed) {
+Result<> end_batch(const Client& client, const StoreFile& file, BatchSeat seat, bool some_failed) {
     HOLDFAST_TRY(update_note(client, seat.record, true, some_failed));
     seat.attendance.reset();
-    return sweep(client);
+    return sweep(client, file);
 }
 
 Result<std::vector<BatchRecord>> list_batches(const Client& client) {
@@ -166,7 +168,7 @@ Result<std::vector<BatchRecord>> list_batches(const Client& client) {
     return records;
 }
 
-Result<> discard_batch(const Client& client, const std::string& id) {
+Result<> discard_batch(const Client& client, const StoreFile& file, const std::string& id) {
     const auto found = HOLDFAST_TRY(read_batches(client, id));
     if (id.empty() || found.size() != 1) {
         return fail(Error::not_found(fmt::format("'{}' does not name one batch; see --list", printable(id))));
@@ -174,7 +176,7 @@ Result<> discard_batch(const Client& client, const std::string& id) {
     if (HOLDFAST_TRY(client.store().attended(found.front().record.queue))) {
         return fail(Error::conflict("a copy is working on that batch; stop it first"));
     }
-    return end_batch(client, {.record = found.front().record, .attendance = {}}, false);
+    return end_batch(client, file, {.record = found.front().record, .attendance = {}}, false);
 }
 
 }  // namespace holdfast::command

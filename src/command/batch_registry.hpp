@@ -7,6 +7,7 @@
 
 #include <holdfast/jobs/client.hpp>
 
+#include "command/output.hpp"
 #include "jobs/store.hpp"
 
 namespace holdfast::command {
@@ -40,13 +41,15 @@ struct BatchSeat {
 };
 
 /// `wanted` needs no queue or time.
-[[nodiscard]] Result<BatchSeat> enter_batch(const Client& client, BatchRecord wanted, BatchRequest request);
+[[nodiscard]] Result<BatchSeat> enter_batch(const Client& client, const StoreFile& file, BatchRecord wanted,
+                                            BatchRequest request);
 [[nodiscard]] Result<> touch_batch(const Client& client, const BatchRecord& record);
 /// All of the output is out. The batch is kept only if some lines failed.
-[[nodiscard]] Result<> end_batch(const Client& client, BatchSeat seat, bool some_failed);
+[[nodiscard]] Result<> end_batch(const Client& client, const StoreFile& file, BatchSeat seat,
+                                 bool some_failed);
 
 [[nodiscard]] Result<std::vector<BatchRecord>> list_batches(const Client& client);
 /// Deletes the batch whose identity begins with `id`.
-[[nodiscard]] Result<> discard_batch(const Client& client, const std::string& id);
+[[nodiscard]] Result<> discard_batch(const Client& client, const StoreFile& file, const std::string& id);
 
 }  // namespace holdfast::command

@@ -111,19 +111,23 @@ Result<std::string> find_program(const std::string& name) {
                     meant_for_shell ? " (no shell is used; for one, write sh -c '…')" : "")));
 }
 
-Result<> make_room_for_children(std::size_t count) {
-    constexpr rlim_t each = 16;
-    constexpr rlim_t besides = 64;
-    rlimit limit = original_file_limit();
-    const rlim_t needed = (count * each) + besides;
-    if (needed > limit.rlim_max) {
-        return fail(Error::invalid_input(fmt::format(
-            "{} commands at once need {} open files, and the limit is {}", count, needed, limit.rlim_max)));
-    }
-    limit.rlim_cur = std::max(limit.rlim_cur, needed);
+Result<> raise_file_limit() {
+    const rlimit limit{.rlim_cur = original_file_limit().rlim_max,
+                       .rlim_max = original_file_limit().rlim_max};
     return ::setrlimit(RLIMIT_NOFILE, &limit) == 0
                ? Result<>()
                : fail(system_error("cannot raise the limit on open files", errno));
+}
+
+Result<> make_room_for_children(std::size_t count) {
+    constexpr rlim_t each = 16;
+    constexpr rlim_t besides = 64;
+    const rlim_t most = original_file_limit().rlim_max;
+    if (const rlim_t needed = (count * each) + besides; needed > most) {
+        return fail(Error::invalid_input(
+            fmt::format("{} commands at once need {} open files, and the limit is {}", count, needed, most)));
+    }
+    return raise_file_limit();
 }
 
 Result<> ChildProcess::start(Launch launch) {

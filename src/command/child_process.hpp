@@ -13,8 +13,9 @@ namespace holdfast::command {
 /// The path of the program that `name` runs, found as a shell would find it.
 [[nodiscard]] Result<std::string> find_program(const std::string& name);
 
-/// Makes sure that this process may open enough files for so many children at once. They get the limit that
-/// it had.
+/// Lets this process open as many files as the system allows. Its children get the limit that it had.
+[[nodiscard]] Result<> raise_file_limit();
+/// As that, and fails unless it is enough for so many children at once.
 [[nodiscard]] Result<> make_room_for_children(std::size_t count);
 
 struct Launch {

@@ -22,28 +22,21 @@ namespace {
 
 constexpr std::string_view line_id_prefix = "line-";
 
-/// A job's own variables, and then this process's others, less those that lead to the store.
-class JobEnvironment {
+/// A command's environment: some variables of its own, and then this process's others, less those to hide.
+class Environment {
 public:
-    JobEnvironment(const Job& job, const ControlSocket& control)
-        : own_{"HOLDFAST_JOB_ID=" + job.id(),
-               "HOLDFAST_JOB_NAME=" + job.name(),
-               fmt::format("HOLDFAST_ATTEMPT={}", job.attempt()),
-               "HOLDFAST_TENANT=" + job.options().tenant,
-               "HOLDFAST_CORRELATION_ID=" + job.options().trace.correlation_id,
-               "TRACEPARENT=" + job.options().trace.parent,
-               "TRACESTATE=" + job.options().trace.state,
-               "HOLDFAST_CHECKPOINT=" + job.last_checkpoint().value_or(""),
-               fmt::format("{}={}", control_variable, control.address())} {
+    /// `own` holds "NAME=value".
+    Environment(std::vector<std::string> own, bool (*hides)(std::string_view variable))
+        : own_(std::move(own)) {
         for (std::string& variable : own_) {
             all_.push_back(variable.data());
         }
         for (char** inherited = environ; *inherited != nullptr; ++inherited) {
             const std::string_view variable = *inherited;
-            const auto replaces = [&](std::string_view own) {
-                return variable.starts_with(own.substr(0, own.find('=') + 1));
+            const auto replaces = [&](std::string_view other) {
+                return variable.starts_with(other.substr(0, other.find('=') + 1));
             };
-            if (!variable.starts_with("HOLDFAST_STORE") && std::ranges::none_of(own_, replaces)) {
+            if (!hides(variable) && std::ranges::none_of(own_, replaces)) {
                 all_.push_back(*inherited);
             }
         }
@@ -53,9 +46,30 @@ public:
     [[nodiscard]] char* const* get() const { return all_.data(); }
 
 private:
-    std::array<std::string, 9> own_;
+    std::vector<std::string> own_;
     std::vector<char*> all_;
 };
+
+bool leads_to_store(std::string_view variable) {
+    return variable.starts_with("HOLDFAST_STORE");
+}
+
+bool may_hold_store_password(std::string_view variable) {
+    return leads_to_store(variable) && variable.find("://") != std::string_view::npos &&
+           variable.find_first_of("@?") != std::string_view::npos;
+}
+
+std::vector<std::string> variables_of(const Job& job, const ControlSocket& control) {
+    return {"HOLDFAST_JOB_ID=" + job.id(),
+            "HOLDFAST_JOB_NAME=" + job.name(),
+            fmt::format("HOLDFAST_ATTEMPT={}", job.attempt()),
+            "HOLDFAST_TENANT=" + job.options().tenant,
+            "HOLDFAST_CORRELATION_ID=" + job.options().trace.correlation_id,
+            "TRACEPARENT=" + job.options().trace.parent,
+            "TRACESTATE=" + job.options().trace.state,
+            "HOLDFAST_CHECKPOINT=" + job.last_checkpoint().value_or(""),
+            fmt::format("{}={}", control_variable, control.address())};
+}
 
 Error exit_error(int status, std::string_view output) {
     Error error = Error::transient("the command " + describe_status(status));
@@ -73,7 +87,7 @@ JobResult run_on_payload(Job& job, Launch launch, const ErrorSink& on_errors) {
     constexpr std::size_t errors_kept = 4096;
     const std::size_t limit = job.queue().client().max_payload_bytes();
     const ControlSocket control = HOLDFAST_TRY(ControlSocket::open());
-    const JobEnvironment environment(job, control);
+    const Environment environment(variables_of(job, control), leads_to_store);
     launch.environment = environment.get();
     std::string output;
     std::string errors;
@@ -104,52 +118,21 @@ JobResult run_on_payload(Job& job, Launch launch, const ErrorSink& on_errors) {
     return fail(std::move(error));
 }
 
-/// Gathers one stream's bytes into pieces of the job's output.
-class StreamWriter {
-public:
-    StreamWriter(Job& job, Stream stream) : job_(job), tag_(1, static_cast<char>(stream)), piece_(tag_) {}
-
-    Result<> operator()(std::string_view bytes) {
-        constexpr std::size_t piece_bytes = std::size_t{256} << 10;
-        return piece_.append(bytes).size() < piece_bytes ? Result<>() : flush();
-    }
-    Result<> flush() { return piece_ == tag_ ? Result<>() : job_.append_output(std::exchange(piece_, tag_)); }
-
-private:
-    Job& job_;
-    std::string tag_;
-    std::string piece_;
-};
-
-/// This process's environment, less the store's URL if that may hold a password.
-char* const* line_environment() {
-    static const std::vector<char*> variables = [] {
-        std::vector<char*> kept;
-        for (char** inherited = environ; *inherited != nullptr; ++inherited) {
-            const std::string_view variable = *inherited;
-            if (!variable.starts_with("HOLDFAST_STORE=redis") ||
-                variable.find_first_of("@?") == std::string_view::npos) {
-                kept.push_back(*inherited);
-            }
-        }
-        kept.push_back(nullptr);
-        return kept;
-    }();
-    return variables.data();
-}
-
-JobResult run_on_line(Job& job, const std::vector<std::string>& words, const std::string& known_program) {
+JobResult run_on_line(Job& job, const std::vector<std::string>& words, const std::string& known_program,
+                      const StoreFile& store) {
     const std::string line = HOLDFAST_TRY(bytes_from_json(job.data()));
     const auto number = parse_number<std::uint64_t>(job.id().substr(line_id_prefix.size()));
-    Launch launch{.arguments = fill_template(words, line, number.value()), .environment = line_environment()};
+    static const Environment environment({}, may_hold_store_password);
+    Launch launch{.arguments = fill_template(words, line, number.value()), .environment = environment.get()};
     launch.program =
         known_program.empty() ? HOLDFAST_TRY(find_program(launch.arguments.front())) : known_program;
-    StreamWriter output(job, Stream::output);
-    StreamWriter errors(job, Stream::errors);
+    OutputWriter output(job, Stream::output, store);
+    OutputWriter errors(job, Stream::errors, store);
     const auto status = run_supervised(job, std::move(launch),
-                                       {.on_output = std::ref(output), .on_errors = std::ref(errors)});
-    HOLDFAST_TRY(output.flush());
-    HOLDFAST_TRY(errors.flush());
+                                       {.on_output = std::bind_front(&OutputWriter::write, &output),
+                                        .on_errors = std::bind_front(&OutputWriter::write, &errors)});
+    HOLDFAST_TRY(output.finish());
+    HOLDFAST_TRY(errors.finish());
     if (status == 0) {
         return {};
     }
@@ -170,11 +153,12 @@ std::string line_job_id(std::uint64_t number) {
     return fmt::format("{}{}", line_id_prefix, number);
 }
 
-Result<PlainHandler> line_handler(std::vector<std::string> command_template) {
+Result<PlainHandler> line_handler(std::vector<std::string> command_template, StoreFile store) {
     const std::string& name = command_template.at(0);
     const std::string program = has_placeholder(name) ? "" : HOLDFAST_TRY(find_program(name));
-    return
-        [words = std::move(command_template), program](Job& job) { return run_on_line(job, words, program); };
+    return [words = std::move(command_template), program, store = std::move(store)](Job& job) {
+        return run_on_line(job, words, program, store);
+    };
 }
 
 }  // namespace holdfast::command

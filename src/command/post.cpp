@@ -8,12 +8,12 @@
 #include <holdfast/jobs/client.hpp>
 
 #include "command/bytes_json.hpp"
+#include "command/origins.hpp"
 #include "core/file.hpp"
-#include "core/random.hpp"
 #include "core/text.hpp"
 #include "core/text_file.hpp"
 #include "core/try.hpp"
-#include "jobs/store.hpp"
+#include "jobs/running_job.hpp"
 
 namespace holdfast::command {
 
@@ -42,43 +42,22 @@ Result<http::Headers> read_header_file(const std::string& path) {
     return parse_header_file(HOLDFAST_TRY(read_small_file(path, 64 << 10)), path);
 }
 
-namespace {
-
-/// Read for each post, so that all workers agree on it even after the store has been emptied.
-Result<std::string> store_id(detail::Store& store) {
-    const std::string name = "store-id";
-    for (int tries = 0; tries < 2; ++tries) {
-        if (auto note = HOLDFAST_TRY(store.note(name))) {
-            return *std::move(note);
-        }
-        if (std::string id = random_id(); HOLDFAST_TRY(store.swap_note(name, std::nullopt, id))) {
-            return id;
-        }
-    }
-    return fail(Error::transient("the store's id keeps changing"));
+Result<http::Headers> PostOptions::headers() const {
+    return header_file.empty() ? http::Headers() : read_header_file(header_file);
 }
 
-/// What the key needs, and only the store knows.
-struct Origin {
-    std::string store_id;
-    WallTime created;
-};
+namespace {
 
-Result<Origin> origin_of(const Job& job) {
+Result<Origin> origin_in_time(Origins& origins, const Job& job) {
     const SteadyTime began = std::chrono::steady_clock::now();
-    detail::Store& store = job.queue().client().store();
-    std::string id = HOLDFAST_TRY(store_id(store));
-    const auto records = HOLDFAST_TRY(store.get(job.queue().name(), {&job.id(), 1}, true));
-    if (!records.at(0)) {
-        return fail(Error::not_found("the job is gone"));
-    }
+    Origin origin = HOLDFAST_TRY(origins.of(job));
     // The job's timeout runs meanwhile, and the endpoint must not be blamed for a wait for the store.
     const Duration timeout = job.options().timeout;
     const Duration patience = std::max(timeout / 2, Duration{100});
     if (timeout > Duration{} && std::chrono::steady_clock::now() - began > patience) {
         return fail(Error::timed_out("the store took over half of the job's timeout"));
     }
-    return Origin{std::move(id), records[0]->created_at};
+    return origin;
 }
 
 /// An endpoint, and the policies that guard it.
@@ -124,10 +103,10 @@ Result<std::string> chosen_dependency(const PostOptions& options) {
     return name;
 }
 
-JobResult post_job(const Target& target, const Job& job) {
+JobResult post_job(const Target& target, Origins& origins, const Job& job) {
     const Duration timeout = job.options().timeout;
     const Deadline deadline = timeout > Duration{} ? Deadline::after(timeout) : Deadline();
-    const auto origin = origin_of(job);
+    const auto origin = origin_in_time(origins, job);
     if (!origin) {
         return fail(Error::refused(origin.error().within("not posted").message));
     }
@@ -145,32 +124,28 @@ JobResult post_job(const Target& target, const Job& job) {
         .map(json_or_bytes);
 }
 
-/// Whatever a handler returns after its timeout uses an attempt, so only an interceptor can spare it.
-Result<AfterHandler> spare_unposted_job(Job& job) {
-    return [&job](JobResult& result) {
-        if (!result && result.error().kind == ErrorKind::refused &&
-            job.stop_reason() == StopReason::timeout) {
-            result = job.postpone(std::chrono::seconds{1});
-        }
-    };
-}
-
 }  // namespace
 
-Result<PlainHandler> post_handler(const PostOptions& options, WorkerOptions& worker) {
-    http::Headers headers =
-        options.header_file.empty() ? http::Headers() : HOLDFAST_TRY(read_header_file(options.header_file));
+Result<PlainHandler> post_handler(const PostOptions& options, std::size_t concurrency) {
+    http::Headers headers = HOLDFAST_TRY(options.headers());
     // Like a command, an endpoint may take as long as the job's timeout allows.
-    const http::ClientOptions client{.stall_timeout = max_duration,
-                                     .total_timeout = max_duration,
-                                     .max_body_bytes = limits::payload_bytes,
-                                     .ca_file = options.ca_file};
+    http::ClientOptions client{.stall_timeout = max_duration,
+                               .total_timeout = max_duration,
+                               .max_body_bytes = limits::payload_bytes,
+                               .ca_file = options.ca_file};
+    client.max_idle = std::max(client.max_idle, static_cast<std::uint32_t>(concurrency));
     std::string dependency = HOLDFAST_TRY(chosen_dependency(options));
     http::Webhook webhook = HOLDFAST_TRY(http::Webhook::create(options.url, std::move(headers), client));
     auto target =
         std::make_shared<const Target>(Target{std::move(webhook), options.policies, std::move(dependency)});
-    worker.interceptors.emplace(worker.interceptors.begin(), spare_unposted_job);
-    return [target = std::move(target)](Job& job) { return post_job(*target, job); };
+    return [target = std::move(target), origins = std::make_shared<Origins>()](Job& job) {
+        JobResult result = post_job(*target, *origins, job);
+        // Nothing was posted, so the job is postponed even if its timeout has passed meanwhile.
+        if (!result && result.error().kind == ErrorKind::refused) {
+            dynamic_cast<detail::RunningJob&>(job).disregard_timeout();
+        }
+        return result;
+    };
 }
 
 }  // namespace holdfast::command

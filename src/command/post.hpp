@@ -5,7 +5,7 @@
 #include <string>
 
 #include <holdfast/http/message.hpp>
-#include <holdfast/jobs/worker.hpp>
+#include <holdfast/jobs/handler.hpp>
 #include <holdfast/policy/catalog.hpp>
 
 namespace holdfast::command {
@@ -19,14 +19,17 @@ struct PostOptions {
     std::optional<policy::Catalog> policies{};
     /// It may be left out if there is only one.
     std::string dependency{};
+
+    /// Those of `header_file`.
+    [[nodiscard]] Result<http::Headers> headers() const;
 };
 
 /// Reads "Name: value" lines. No error repeats any part of one.
 [[nodiscard]] Result<http::Headers> parse_header_file(std::string_view bytes, std::string_view file_name);
 [[nodiscard]] Result<http::Headers> read_header_file(const std::string& path);
 
-/// For `holdfast work --post`: the payload is the request's body, and the reply's body the result. It adds an
-/// interceptor that the handler needs to `worker`. No error repeats a header's value or the URL's path.
-[[nodiscard]] Result<PlainHandler> post_handler(const PostOptions& options, WorkerOptions& worker);
+/// For `holdfast work --post`: the payload is the request's body, and the reply's body the result. No error
+/// repeats a header's value or the URL's path.
+[[nodiscard]] Result<PlainHandler> post_handler(const PostOptions& options, std::size_t concurrency);
 
 }  // namespace holdfast::command

@@ -5,7 +5,6 @@
 
 #include <fmt/format.h>
 
-#include <holdfast/jobs/tenants.hpp>
 #include <holdfast/ops/controls.hpp>
 #include <holdfast/ops/processes.hpp>
 
@@ -13,6 +12,7 @@
 #include "core/try.hpp"
 #include "jobs/store.hpp"
 #include "ops/queue_wait.hpp"
+#include "ops/tenant_pages.hpp"
 
 namespace holdfast::ops {
 namespace {
@@ -64,15 +64,12 @@ Result<std::vector<Question>> examine_queues(const Client& client) {
         hoarding.blame_if(status.count(JobState::completed) > 1'000'000, name);
         paused.blame_if(status.paused, "queue " + name);
     }
-    TenantQuery query{.limit = 1000};
-    for (bool more = true; more;) {
-        const std::vector<TenantStatus> page = HOLDFAST_TRY(Tenants(client).list(query));
+    HOLDFAST_TRY(for_each_tenant_page(Tenants(client), [&](const std::vector<TenantStatus>& page) {
         for (const TenantStatus& tenant : page) {
             paused.blame_if(tenant.paused, "tenant " + tenant.name);
-            query.after = tenant.name;
         }
-        more = page.size() == query.limit;
-    }
+        return Result<>();
+    }));
     return std::vector{dead, stalled, hoarding, paused};
 }
 

@@ -13,9 +13,12 @@
 #include "jobs/store.hpp"
 #include "jobs/vitals.hpp"
 #include "ops/process_note.hpp"
+#include "policy/steering.hpp"
 
 namespace holdfast::ops {
 namespace {
+
+constexpr std::size_t most_reported = 100;
 
 std::vector<WorkerRecord> running_workers() {
     std::vector<WorkerRecord> workers;
@@ -33,17 +36,23 @@ std::vector<WorkerRecord> running_workers() {
 }
 
 std::vector<policy::BreakerReport> notable_breakers() {
-    constexpr std::size_t most = 100;
     auto breakers = policy::all_breakers();
     std::ranges::sort(breakers, {}, [](const policy::BreakerReport& breaker) {
         return std::pair<bool, const policy::BreakerName&>(breaker.state == policy::BreakerState::closed,
                                                            breaker.name);
     });
-    breakers.resize(std::min(breakers.size(), most));
+    breakers.resize(std::min(breakers.size(), most_reported));
     for (auto& [name, state] : breakers) {
         name = {to_utf8(name.dependency), to_utf8(name.tenant)};
     }
     return breakers;
+}
+
+std::vector<std::string> called_dependencies() {
+    std::vector<std::string> names = policy::EmergencyLimit::dependencies();
+    names.resize(std::min(names.size(), most_reported));
+    std::ranges::transform(names, names.begin(), to_utf8);
+    return names;
 }
 
 }  // namespace
@@ -62,6 +71,7 @@ Result<> Presence::tell(SteadyTime now) {
     self_.health = troubles.empty() ? Health{} : std::ranges::max(troubles, {}, &Health::state);
     self_.workers = running_workers();
     self_.breakers = notable_breakers();
+    self_.dependencies = called_dependencies();
     if (told_at_ && now - *told_at_ < std::chrono::seconds{to_json(self_) == told_ ? 10 : 1}) {
         return {};
     }

@@ -41,6 +41,11 @@ ProcessRecord read_process(const boost::json::value& stored) {
         process.breakers.push_back(
             {{text_at(breaker, "dependency"), text_at(breaker, "tenant")}, breaker_state_at(breaker)});
     }
+    if (const boost::json::value* names = stored.as_object().if_contains("dependencies")) {
+        for (const auto& name : names->as_array()) {
+            process.dependencies.emplace_back(name.as_string());
+        }
+    }
     return process;
 }
 
@@ -73,18 +78,19 @@ std::string to_json(const ProcessRecord& process) {
         breakers.push_back(
             {{"dependency", name.dependency}, {"tenant", name.tenant}, {"state", to_string(state)}});
     }
-    return serialize(
-        boost::json::object{{"id", process.id},
-                            {"name", process.name},
-                            {"host", process.host},
-                            {"pid", process.pid},
-                            {"url", process.url},
-                            {"started_at", process.started_at.time_since_epoch().count()},
-                            {"seen_at", process.seen_at.time_since_epoch().count()},
-                            {"health", health_names.at(static_cast<std::size_t>(process.health.state))},
-                            {"reason", process.health.reason},
-                            {"workers", workers},
-                            {"breakers", breakers}});
+    return serialize(boost::json::object{
+        {"id", process.id},
+        {"name", process.name},
+        {"host", process.host},
+        {"pid", process.pid},
+        {"url", process.url},
+        {"started_at", process.started_at.time_since_epoch().count()},
+        {"seen_at", process.seen_at.time_since_epoch().count()},
+        {"health", health_names.at(static_cast<std::size_t>(process.health.state))},
+        {"reason", process.health.reason},
+        {"workers", workers},
+        {"breakers", breakers},
+        {"dependencies", boost::json::array(process.dependencies.begin(), process.dependencies.end())}});
 }
 
 Result<std::vector<ProcessRecord>> list_processes(const Client& client) {

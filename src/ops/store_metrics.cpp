@@ -3,12 +3,11 @@
 #include <algorithm>
 #include <set>
 
-#include <holdfast/jobs/tenants.hpp>
-
 #include "core/try.hpp"
 #include "jobs/store.hpp"
 #include "jobs/vitals.hpp"
 #include "ops/queue_wait.hpp"
+#include "ops/tenant_pages.hpp"
 
 namespace holdfast::ops {
 
@@ -42,25 +41,20 @@ Result<> StoreMetrics::refresh() {
 }
 
 Result<> StoreMetrics::read_tenants() {
-    constexpr std::size_t page_size = 1000;
     constexpr std::size_t most_shown = 200;
     const auto is_held = [](const TenantStatus& tenant) {
         return tenant.cooldown > Duration{} || tenant.probing;
     };
     const SteadyTime began = std::chrono::steady_clock::now();
     std::vector<TenantStatus> shown;
-    for (TenantQuery query{.limit = page_size};;) {
-        const std::vector<TenantStatus> page = HOLDFAST_TRY(Tenants(client_).list(query));
+    HOLDFAST_TRY(for_each_tenant_page(Tenants(client_), [&](const std::vector<TenantStatus>& page) {
         shown.insert(shown.end(), page.begin(), page.end());
         std::ranges::sort(shown, std::greater{}, [&](const TenantStatus& tenant) {
             return std::pair(is_held(tenant), tenant.backlog + tenant.active);
         });
         shown.resize(std::min(shown.size(), most_shown));
-        if (page.size() < page_size) {
-            break;
-        }
-        query.after = page.back().name;
-    }
+        return Result<>();
+    }));
     for (const TenantStatus& tenant : shown) {
         const Labels named{{"tenant", tenant.name}};
         tenant_gauges_.set("holdfast_tenant_backlog", "A tenant's jobs that have yet to run.", named,

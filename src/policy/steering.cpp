@@ -118,6 +118,18 @@ std::shared_ptr<EmergencyLimit> EmergencyLimit::of(const std::string& dependency
     return all.limits[dependency];
 }
 
+std::vector<std::string> EmergencyLimit::dependencies() {
+    Steering& all = steering();
+    const Lock lock(all.mutex);
+    std::vector<std::string> names;
+    for (const auto& [name, limit] : all.limits) {
+        if (limit.use_count() > 1) {
+            names.push_back(name);
+        }
+    }
+    return names;
+}
+
 Result<> EmergencyLimit::admit() {
     const Lock lock(mutex_);
     return limiter_ ? limiter_->acquire() : Result<>();

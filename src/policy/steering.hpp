@@ -28,6 +28,8 @@ struct SteeredBreaker {
 class EmergencyLimit {
 public:
     [[nodiscard]] static std::shared_ptr<EmergencyLimit> of(const std::string& dependency);
+    /// The dependencies whose limit some pipeline of this process obeys, in order.
+    [[nodiscard]] static std::vector<std::string> dependencies();
 
     [[nodiscard]] bool is_set() const { return is_set_.load(std::memory_order_relaxed); }
     /// Takes a token, or refuses as `rate_limited`.

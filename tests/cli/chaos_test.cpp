@@ -43,6 +43,14 @@ TEST_F(ChaosCommand, SaysWhereItListensAndEndsOnASignalWithARequestHeld) {
     EXPECT_TRUE(exits(proxy.wait(10s), 0));
 }
 
+TEST_F(ChaosCommand, RaisesItsLimitOnOpenFiles) {
+    const Process proxy({"prlimit", "--nofile=64:512", HOLDFAST_BINARY_DIR "/bin/holdfast", "chaos",
+                         "--upstream", upstream.url()});
+    EXPECT_EQ(post(printed_url(proxy, 0)).value().status, 201);
+    EXPECT_THAT(read_file(fmt::format("/proc/{}/limits", proxy.pid())),
+                ::testing::ContainsRegex("open files +512 +512"));
+}
+
 TEST_F(ChaosCommand, RepeatsItsFaultsForASeed) {
     const auto statuses = [&](const std::string& seed) {
         const Process proxy = program.start({"chaos", "--upstream", upstream.url(), "--seed", seed});

@@ -59,6 +59,23 @@ TEST_F(Cli, TheLogHasWhatOperatorsChangeFromTheShell) {
     EXPECT_TRUE(exits(program.run({"control", "breaker", "bnak", "forced_open"}), 0, "no running process"));
 }
 
+TEST_F(Cli, TheLogHasCleansSchedulesAndTiers) {
+    program.must({"add", "q", "--data", "1"});
+    program.must({"clean", "q"});
+    program.must({"clean", "q", "--state", "waiting"});
+    program.must({"schedule", "q", "daily", "--every", "24h"});
+    program.must({"schedule", "q"});
+    program.must({"schedule", "q", "daily", "--remove"});
+    program.folder.write("tiers.yaml", "tiers: {gold: {weight: 2}}");
+    program.must({"tenant", "--config", "tiers.yaml"});
+    program.must({"tenant", "--remove-tier", "gold"});
+    EXPECT_THAT(program.must({"control", "log"}),
+                ::testing::MatchesRegex("[^\n]*cleaned queue 'q' of 1 waiting jobs\n"
+                                        "[^\n]*set schedule 'daily' of queue 'q': every[^\n]*\n"
+                                        "[^\n]*removed schedule 'daily'[^\n]*\n"
+                                        "[^\n]*tenants of tiers.yaml\n[^\n]*removed tier 'gold'\n"));
+}
+
 TEST_F(Cli, AWorkerLogsEachControlThatItFollows) {
     program.must({"add", "q", "--data", "1"});
     program.must({"control", "rate", "old", "1/s"});

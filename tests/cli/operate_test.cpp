@@ -57,6 +57,20 @@ TEST_F(Cli, OperatorsRetryRemoveAndClean) {
     EXPECT_EQ(program.must({"clean", "q"}), "removed 3 jobs\n");
 }
 
+TEST_F(Cli, JobsGoesThroughPagesAndStatesUpToItsLimit) {
+    program.must({"add", "q", "--from", "-"}, numbered_lines(2100));
+    program.must({"add", "q", "--from", "-", "--delay", "1h"}, numbered_lines(5));
+    EXPECT_EQ(program.shell("holdfast jobs q --json --limit 2102 | cut -d '\"' -f 4").out,
+              numbered_lines(2102));
+}
+
+TEST_F(Cli, AQueueMayHaveTheNameOfACommand) {
+    program.must({"add", "work", "--data", "1", "--id=-a"});
+    EXPECT_EQ(program.must({"cancel", "work", "--", "-a"}), "cancelled 1 job\n");
+    program.must({"--prefix", "other", "--store=" + program.store, "work", "run", "--until-empty", "--",
+                  "true", "-x"});
+}
+
 TEST_F(Cli, SchedulesAreSetListedAndRemoved) {
     program.must({"schedule", "q", "nightly", "--cron", "0 3 * * *", "--tz", "Europe/Oslo", "--data", "[1]"});
     program.must({"schedule", "q", "hourly", "--every", "1h"});

@@ -188,5 +188,44 @@ TEST(Post, UsesNoAttemptWhenTheStoreIsAwayForLongerThanTheTimeout) {
     EXPECT_THAT(endpoint.seen("Holdfast-Attempt"), ElementsAre("1"));
 }
 
+TEST(Post, GivesUpOnAStoreThatIsAlwaysSlowerThanTheTimeout) {
+    const RedisServer redis;
+    const auto proxy =
+        ops::ChaosProxy::start({.upstream = fmt::format("tcp://127.0.0.1:{}", redis.port())}).value();
+    const Program program(fmt::format("redis://127.0.0.1:{}", proxy.port()));
+    Endpoint endpoint;
+    program.must({"add", "q", "--data", "1", "--timeout", "50ms"});
+    check(proxy.chaos().add({.kind = ops::Fault::Kind::latency, .match = "store-id", .latency = 150ms}));
+    EXPECT_TRUE(
+        exits(program.start(endpoint.work({"--until-empty", "--max-postponements", "0"})).wait(20s), 1));
+    EXPECT_THAT(program.must({"show", "q", "1"}), HasSubstr("after being postponed 0 times: not posted"));
+    EXPECT_THAT(endpoint.seen(), ::testing::IsEmpty());
+}
+
+TEST_P(CliOnStore, PostGivesEachOfManyJobsAtOnceItsOwnKey) {
+    constexpr std::size_t jobs = 40;
+    Endpoint endpoint([](const http::Incoming&, std::size_t) { return http::Response{500}; });
+    const Queue added = backend->open_on_manual_clock({}).queue("q");
+    for (std::size_t number = 0; number < jobs; ++number) {
+        backend->advance(1ms);
+        ASSERT_TRUE(added.add({}));
+    }
+    program.run(endpoint.work({"--until-empty", "-j", "40"}));
+    program.must({"retry", "q", "--all"});
+    program.run(endpoint.work({"--until-empty", "-j", "1"}));
+    const Words keys = endpoint.seen();
+    ASSERT_EQ(keys.size(), 2 * jobs);
+    EXPECT_EQ(std::set(keys.begin(), keys.end()).size(), jobs);
+}
+
+TEST_F(Cli, ARateForADependencyThatNoProcessHasIsTold) {
+    const Endpoint endpoint;
+    program.folder.write("config.yaml", "resilience: {dependencies: {bank: {timeout: 1s}}}");
+    const Process worker = program.start(endpoint.work({"--config", "config.yaml"}));
+    ASSERT_TRUE(eventually([&] { return !program.run({"workers", "--json"}).out.empty(); })) << worker.err();
+    EXPECT_EQ(program.run({"control", "rate", "bank", "5/s"}).err, "");
+    EXPECT_TRUE(exits(program.run({"control", "rate", "bnak", "5/s"}), 0, "no running process"));
+}
+
 }  // namespace
 }  // namespace holdfast::testing

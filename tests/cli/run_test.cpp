@@ -74,6 +74,33 @@ TEST_P(CliOnStore, RunNeverCutsLargeOutput) {
     EXPECT_TRUE(exits(end, 0));
 }
 
+TEST(Run, KeepsLargeOutputBesideTheStoreForAsLongAsItsBatch) {
+    const Program program;
+    const std::string batch =
+        "seq 2 | holdfast run - $OPTIONS -- sh -c 'seq 100000; [ $0 = 1 -o -e mended ]'";
+    const std::string whole = numbered_lines(100'000) + numbered_lines(100'000);
+    const auto files = [&] {
+        return program.shell("find . -path './store.db-holdfast-run*' -type f | wc -l").out;
+    };
+    EXPECT_TRUE(program.shell(batch).out == whole);
+    EXPECT_EQ(files(), "2\n");
+
+    const ProcessEnd again = program.shell(
+        "touch mended; ln -s store.db link.db; OPTIONS='--retry-failed --store link.db'; " + batch);
+    EXPECT_TRUE(exits(again, 0));
+    EXPECT_TRUE(again.out == whole);
+    EXPECT_EQ(program.shell("ls -d *holdfast-run*").out, "");
+
+    program.shell("rm mended; " + batch + "; truncate -s 1000 store.db-holdfast-run*/*");
+    EXPECT_TRUE(exits(program.shell("OPTIONS=--retry-failed; " + batch), 1, "output is cut short"));
+}
+
+TEST_F(Cli, RunPutsIntoTheStoreWhatAFileDoesNotTake) {
+    const ProcessEnd end = program.shell(
+        "set -o pipefail; ulimit -f 2000; echo 340000 | holdfast run - -- seq | cmp - <(seq 340000)");
+    EXPECT_TRUE(exits(end, 0));
+}
+
 TEST_F(Cli, RunTreatsEveryExitAsAnOrdinaryFailureAndPrintsTheLastAttempt) {
     const ProcessEnd end =
         program.run(run("echo $1 >> log; grep -c ^$1 log; exit $1", {"--attempts", "2"}), "65\n0\n75\n");

@@ -45,6 +45,8 @@ struct ProcessRecord {
     std::vector<WorkerRecord> workers{};
     /// At most 100, those that are not closed first.
     std::vector<policy::BreakerReport> breakers{};
+    /// The names of its pipelines of policies, in order; at most 100.
+    std::vector<std::string> dependencies{};
 };
 
 /// The processes that have been heard from in the last 30 seconds, in the order of their ids.

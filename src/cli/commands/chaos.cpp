@@ -5,6 +5,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/terminal.hpp"
+#include "command/child_process.hpp"
 #include "core/try.hpp"
 #include "core/wait.hpp"
 
@@ -17,6 +18,7 @@ ExitStatus run_chaos(const ops::ChaosProxyOptions& given) {
         // Nothing else could give this proxy a fault.
         options.admin = "127.0.0.1:0";
     }
+    HOLDFAST_TRY(command::raise_file_limit());
     const Shutdown shutdown = shutdown_on_signals();
     const ops::ChaosProxy proxy = HOLDFAST_TRY(ops::ChaosProxy::start(options));
     HOLDFAST_TRY(print(fmt::format("listening on {}\nadmin API at {}\n", proxy.url(), proxy.admin_url())));

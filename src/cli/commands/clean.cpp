@@ -1,5 +1,8 @@
+#include <fmt/core.h>
+
 #include "cli/commands.hpp"
 #include "cli/json_output.hpp"
+#include "cli/monitoring.hpp"
 #include "core/try.hpp"
 
 namespace holdfast::cli {
@@ -15,6 +18,10 @@ struct CleanArguments : QueueArguments {
 ExitStatus clean(const CleanArguments& arguments) {
     const Queue queue = HOLDFAST_TRY(arguments.store.queue(arguments.queue));
     const std::uint64_t removed = HOLDFAST_TRY(queue.clean(arguments.state, arguments.age));
+    if (removed > 0) {
+        record_change(queue.client(), fmt::format("cleaned queue '{}' of {} {} jobs", queue.name(), removed,
+                                                  to_string(arguments.state)));
+    }
     return print_count("removed", removed, arguments.json).map([] { return 0; });
 }
 

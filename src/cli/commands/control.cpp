@@ -42,9 +42,13 @@ ExitStatus confirm(const ops::Controls& controls) {
     return 0;
 }
 
-bool reports_breaker(const ops::ProcessRecord& process, const std::string& dependency) {
-    return std::ranges::any_of(process.breakers,
-                               [&](const auto& breaker) { return breaker.name.dependency == dependency; });
+/// A control may be meant for a process that has yet to start; but a typo must not pass for success.
+Result<> tell_unless_reported(const Client& client, std::string_view what, const std::string& dependency,
+                              const std::function<bool(const ops::ProcessRecord&)>& reports) {
+    if (std::ranges::none_of(HOLDFAST_TRY(ops::list_processes(client)), reports)) {
+        tell(fmt::format("no running process reports {} '{}'", what, printable(dependency)));
+    }
+    return {};
 }
 
 ExitStatus control_breaker(const SteeringArguments& arguments) {
@@ -52,12 +56,11 @@ ExitStatus control_breaker(const SteeringArguments& arguments) {
     const Client client = HOLDFAST_TRY(arguments.client());
     const ops::Controls controls = controls_of(client);
     HOLDFAST_TRY(controls.force_breaker({arguments.name, arguments.tenant}, state));
-    // It may be meant for a process that has yet to start; but a typo must not pass for success.
-    if (state && std::ranges::none_of(HOLDFAST_TRY(ops::list_processes(client)), [&](const auto& process) {
-            return reports_breaker(process, arguments.name);
-        })) {
-        tell(fmt::format("no running process reports a breaker of '{}'", printable(arguments.name)));
-    }
+    const auto has_it = [&](const ops::ProcessRecord& process) {
+        return std::ranges::any_of(
+            process.breakers, [&](const auto& breaker) { return breaker.name.dependency == arguments.name; });
+    };
+    HOLDFAST_TRY(state ? tell_unless_reported(client, "a breaker of", arguments.name, has_it) : Result<>());
     return confirm(controls);
 }
 
@@ -66,8 +69,13 @@ ExitStatus control_rate(const SteeringArguments& arguments) {
         return parse_rate(text).map(
             [](QueueRate parsed) { return policy::EmergencyRate{parsed.max, parsed.window}; });
     }));
-    const ops::Controls controls = HOLDFAST_TRY(arguments.controls());
+    const Client client = HOLDFAST_TRY(arguments.client());
+    const ops::Controls controls = controls_of(client);
     HOLDFAST_TRY(controls.limit_rate(arguments.name, rate));
+    const auto has_it = [&](const ops::ProcessRecord& process) {
+        return std::ranges::count(process.dependencies, arguments.name) > 0;
+    };
+    HOLDFAST_TRY(rate ? tell_unless_reported(client, "policies for", arguments.name, has_it) : Result<>());
     return confirm(controls);
 }
 

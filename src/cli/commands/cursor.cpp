@@ -2,6 +2,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/json_output.hpp"
+#include "cli/monitoring.hpp"
 #include "cli/table.hpp"
 #include "cli/terminal.hpp"
 #include "core/text.hpp"
@@ -28,7 +29,10 @@ Result<std::vector<Cursor>> chosen_cursors(const Client& client, const CursorArg
         return fail(Error::not_found(fmt::format("there is no cursor '{}' in '{}'", printable(partition.key),
                                                  printable(partition.space))));
     }
-    HOLDFAST_TRY(arguments.reset ? client.reset_cursor(partition) : Result<>());
+    if (arguments.reset) {
+        HOLDFAST_TRY(client.reset_cursor(partition));
+        record_change(client, fmt::format("reset cursor '{}' in '{}'", partition.key, partition.space));
+    }
     return std::vector{HOLDFAST_TRY(client.cursor(partition))};
 }
 

@@ -136,8 +136,7 @@ ExitStatus repair_incident(const IncidentArguments& arguments) {
 ExitStatus reconcile_now(const IncidentArguments& arguments) {
     const Client client = HOLDFAST_TRY(arguments.store.open(StoreOptions::Create::no));
     const JobRef job = HOLDFAST_TRY(postgres::request_reconciliation(client, arguments.dependency));
-    HOLDFAST_TRY(
-        controls_of(client).record(fmt::format("reconcile {} (job {})", arguments.dependency, job.id)));
+    record_change(client, fmt::format("reconcile {} (job {})", arguments.dependency, job.id));
 
     const Queue queue = client.queue(job.queue);
     const Result<std::string> result = queue.wait_for_result(job.id, arguments.wait);
@@ -166,9 +165,7 @@ void describe_incidents(const Program& program) {
     const Command incidents =
         program.root.subcommand("incidents", "See and repair outside effects that are stuck");
     const auto add = [&](const std::string& name, const std::string& summary) {
-        const Command command = incidents.subcommand(name, summary);
-        arguments->database.describe(command);
-        return command.flag("--json", "Print JSON", arguments->json);
+        return arguments->database.subcommand(incidents, name, summary, arguments->json);
     };
     const Reader id = into(arguments->id, parse_effect_id);
 

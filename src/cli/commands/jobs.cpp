@@ -1,3 +1,5 @@
+#include <future>
+
 #include "cli/commands.hpp"
 #include "cli/json_output.hpp"
 #include "cli/table.hpp"
@@ -28,21 +30,42 @@ std::vector<std::string> job_row(const JobRecord& job) {
             printable(job.error.value_or(job.result.value_or("")), 2 * cell)};
 }
 
+/// Visits up to `most` jobs, and returns how many. The store reads each page while the one before is visited.
+Result<std::uint64_t> visit_jobs(const Queue& queue, JobQuery query, std::uint64_t most,
+                                 const std::function<Result<>(const JobRecord&)>& visit) {
+    std::uint64_t count = 0;
+    const auto read_next = [&] {
+        query.limit = std::min<std::uint64_t>(most - count, limits::jobs_per_commit);
+        return std::async(std::launch::async, [&queue, query] {
+            return query.limit > 0 ? queue.list(query) : std::vector<JobRecord>();
+        });
+    };
+    for (auto next = read_next();;) {
+        const std::vector<JobRecord> page = HOLDFAST_TRY(next.get());
+        if (page.empty()) {
+            return count;
+        }
+        count += page.size();
+        query.after = page.back().position;
+        next = read_next();
+        for (const JobRecord& job : page) {
+            HOLDFAST_TRY(visit(job));
+        }
+    }
+}
+
 ExitStatus list_jobs(const JobsArguments& arguments) {
     const Queue queue = HOLDFAST_TRY(arguments.store.queue(arguments.queue));
     Table table({"ID", "NAME", "STATE", "ATTEMPTS", "TIME", "DATA", "RESULT OR ERROR"});
-    std::uint64_t left = arguments.limit;
-    Result<> printed;
     const auto print_job = [&](const JobRecord& job) {
-        printed = arguments.json ? print_line(job_json(job).str()) : table.add(job_row(job));
-        return --left > 0 && printed;
+        return arguments.json ? print_line(job_json(job).str()) : table.add(job_row(job));
     };
+    std::uint64_t left = arguments.limit;
     for (const JobState state : job_states) {
-        if (left > 0 && arguments.state.value_or(state) == state) {
-            HOLDFAST_TRY(queue.for_each(
-                {.state = state, .limit = 500, .reverse = arguments.reverse, .tenant = arguments.tenant},
-                print_job));
-            HOLDFAST_TRY(printed);
+        if (arguments.state.value_or(state) == state) {
+            left -= HOLDFAST_TRY(
+                visit_jobs(queue, {.state = state, .reverse = arguments.reverse, .tenant = arguments.tenant},
+                           left, print_job));
         }
     }
     return (arguments.json ? Result<>() : table.finish()).map([] { return 0; });

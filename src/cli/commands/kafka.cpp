@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include <holdfast/kafka/dead_letters.hpp>
 
 #include "cli/commands.hpp"
@@ -56,10 +54,7 @@ ExitStatus list_letters(const KafkaArguments& arguments) {
 }
 
 ExitStatus report_letters(std::string_view done, const Result<std::uint64_t>& taken, bool json) {
-    const std::uint64_t count = HOLDFAST_TRY(taken);
-    HOLDFAST_TRY(print_line(json ? JsonLine().number(done, count).str()
-                                 : fmt::format("{} {} dead letter{}", done, count, count == 1 ? "" : "s")));
-    return 0;
+    return print_count(done, HOLDFAST_TRY(taken), json, "dead letter").map([] { return 0; });
 }
 
 ExitStatus replay_letters(const KafkaArguments& arguments) {

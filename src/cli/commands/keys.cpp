@@ -84,9 +84,7 @@ void describe_keys(const Program& program) {
     auto arguments = std::make_shared<KeyArguments>();
     const Command keys = program.root.subcommand("keys", "Resolve idempotency keys whose outcome is unknown");
     const auto add = [&](const std::string& name, const std::string& summary) {
-        const Command command = keys.subcommand(name, summary);
-        arguments->database.describe(command);
-        return command.flag("--json", "Print JSON", arguments->json);
+        return arguments->database.subcommand(keys, name, summary, arguments->json);
     };
     add("list", "List the keys whose outcome is unknown").runs(arguments, list_keys);
     add("resolve", "Say what became of a key's request")

@@ -104,9 +104,7 @@ ExitStatus change_outbox(const OutboxArguments& arguments, std::string_view done
     if (arguments.all) {
         HOLDFAST_TRY(for_each_set_aside(pool, [&](const auto& event) { return apply(event.row); }));
     }
-    return print_line(arguments.json ? JsonLine().number(done, count).str()
-                                     : fmt::format("{} {} event{}", done, count, count == 1 ? "" : "s"))
-        .map([] { return 0; });
+    return print_count(done, count, arguments.json, "event").map([] { return 0; });
 }
 
 ExitStatus retry_events(const OutboxArguments& arguments) {
@@ -124,9 +122,7 @@ void describe_outbox(const Program& program) {
     const Command outbox =
         program.root.subcommand("outbox", "Look into the outbox, and mend what is set aside");
     const auto add = [&](const std::string& name, const std::string& summary) {
-        const Command command = outbox.subcommand(name, summary);
-        arguments->database.describe(command);
-        return command.flag("--json", "Print JSON", arguments->json);
+        return arguments->database.subcommand(outbox, name, summary, arguments->json);
     };
     const auto choosing = [&](const Command& command) {
         return command.arguments("ROW", "From `outbox list`", arguments->rows, Command::Need::optional)

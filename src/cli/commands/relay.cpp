@@ -8,8 +8,8 @@
 #include "cli/commands.hpp"
 #include "cli/database_options.hpp"
 #include "cli/monitoring.hpp"
+#include "cli/shared_options.hpp"
 #include "cli/terminal.hpp"
-#include "command/post.hpp"
 #include "core/try.hpp"
 #include "core/wait.hpp"
 #include "jobs/new_job.hpp"
@@ -36,9 +36,7 @@ struct Destination {
 
 Result<Destination> chosen_destination(const RelayArguments& arguments) {
     const command::PostOptions& post = arguments.post;
-    if (post.url.empty() && (!post.header_file.empty() || !post.ca_file.empty())) {
-        return fail(Error::invalid_input("--header-file and --ca-file go with --post"));
-    }
+    HOLDFAST_TRY(validate_post(post));
     if ((arguments.kafka || !post.url.empty()) && arguments.job != JobOptions{}) {
         return fail(Error::invalid_input("the --job options are for queues, not for --post or --kafka"));
     }
@@ -46,9 +44,7 @@ Result<Destination> chosen_destination(const RelayArguments& arguments) {
         return Destination{HOLDFAST_TRY(kafka::outbox_sink(*arguments.kafka))};
     }
     if (!post.url.empty()) {
-        const http::Headers headers = post.header_file.empty()
-                                          ? http::Headers{}
-                                          : HOLDFAST_TRY(command::read_header_file(post.header_file));
+        const http::Headers headers = HOLDFAST_TRY(post.headers());
         return Destination{HOLDFAST_TRY(
             postgres::webhook_sink(post.url, headers, arguments.post_timeout, {.ca_file = post.ca_file}))};
     }
@@ -123,13 +119,9 @@ void describe_relay(const Program& program) {
                 into(arguments->job.backoff, parse_backoff))
         .option("--job-timeout", "DURATION", "For each attempt of a job", into(arguments->job.timeout))
         .option("--remember", "DURATION", "How long a repeat is known for one after its job is gone (15m)",
-                into(arguments->remember))
-        .option("--post", "URL", "Post each event there, in place of a queue", into(arguments->post.url))
-        .option("--post-timeout", "DURATION", "For each post (10s)", into(arguments->post_timeout))
-        .option("--header-file", "FILE", "Headers for each post, as 'Name: value' lines",
-                into(arguments->post.header_file))
-        .option("--ca-file", "FILE", "The certificates to trust for an https URL",
-                into(arguments->post.ca_file))
+                into(arguments->remember));
+    describe_post(command, arguments->post, "Post each event there, in place of a queue");
+    command.option("--post-timeout", "DURATION", "For each post (10s)", into(arguments->post_timeout))
         .option("--kafka", "BROKERS", "Send each event to Kafka, in place of a queue",
                 [cluster](const std::string& text) { return into(cluster().brokers)(text); })
         .option("--kafka-config", "FILE", "librdkafka's properties, such as those to log in",

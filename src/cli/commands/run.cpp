@@ -14,6 +14,7 @@
 #include "command/batch.hpp"
 #include "command/child_process.hpp"
 #include "command/command_template.hpp"
+#include "command/handlers.hpp"
 #include "core/try.hpp"
 
 namespace holdfast::cli {
@@ -104,7 +105,7 @@ Result<> manage_batches(const RunArguments& arguments) {
                                                                                    : fail(client.error());
     }
     return arguments.list ? print_batches(*client, arguments.json)
-                          : command::discard_batch(*client, *arguments.discard);
+                          : command::discard_batch(*client, arguments.store.file(), *arguments.discard);
 }
 
 Result<> print_commands(const command::BatchInput& input) {
@@ -130,12 +131,15 @@ ExitStatus run_batch(const RunArguments& arguments) {
     const WorkerOptions& worker = arguments.worker;
     HOLDFAST_TRY(worker.validate());
     HOLDFAST_TRY(command::make_room_for_children(worker.concurrency));
-    const PlainHandler handler = HOLDFAST_TRY(command::line_handler(arguments.command));
+    HOLDFAST_TRY(command::line_handler(arguments.command, {}));
     const Client client = HOLDFAST_TRY(arguments.store.open(StoreOptions::Create::yes));
+    const command::StoreFile file = arguments.store.file();
+    const PlainHandler handler = HOLDFAST_TRY(command::line_handler(arguments.command, file));
     const auto input =
         HOLDFAST_TRY(command::read_batch(*arguments.input, arguments.null_separated, arguments.command));
     StandardStreams streams;
-    command::Batch batch = HOLDFAST_TRY(command::Batch::enter(client, input, arguments.request(), streams));
+    command::Batch batch =
+        HOLDFAST_TRY(command::Batch::enter(client, file, input, arguments.request(), streams));
     const ProgressBar bar({batch.queue()}, true);
     return HOLDFAST_TRY(batch.run(handler, worker, announced_shutdown(worker), streams)) ? 0 : 1;
 }

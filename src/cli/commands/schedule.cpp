@@ -2,6 +2,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/json_output.hpp"
+#include "cli/monitoring.hpp"
 #include "cli/shared_options.hpp"
 #include "cli/table.hpp"
 #include "cli/terminal.hpp"
@@ -20,17 +21,18 @@ struct ScheduleArguments : QueueArguments {
     bool remove = false;
 };
 
+std::string rule_text(const ScheduleRule& rule) {
+    return rule.cron.empty() ? "every " + format_duration(rule.every)
+                             : fmt::format("{} ({})", rule.cron, rule.time_zone);
+}
+
 Result<> print_schedules(const std::vector<Schedule>& schedules, bool json) {
     Table table({"SCHEDULE", "RULE", "NEXT TURN", "TURNS", "NAME", "DATA"});
     for (const Schedule& schedule : schedules) {
-        const ScheduleRule& rule = schedule.rule;
-        const bool by_cron = !rule.cron.empty();
         HOLDFAST_TRY(json ? print_line(detail::schedule_json(schedule).str())
-                          : table.add({schedule.id,
-                                       by_cron ? fmt::format("{} ({})", rule.cron, rule.time_zone)
-                                               : "every " + format_duration(rule.every),
-                                       local_time(schedule.next_due), std::to_string(schedule.turns - 1),
-                                       schedule.job.name, printable(schedule.job.data, 40)}));
+                          : table.add({schedule.id, rule_text(schedule.rule), local_time(schedule.next_due),
+                                       std::to_string(schedule.turns - 1), schedule.job.name,
+                                       printable(schedule.job.data, 40)}));
     }
     return json ? Result<>() : table.finish();
 }
@@ -43,11 +45,16 @@ Result<> change_or_list(const ScheduleArguments& arguments) {
     const Queue queue = HOLDFAST_TRY(
         arguments.store.queue(arguments.queue, sets ? StoreOptions::Create::yes : StoreOptions::Create::no));
     if (arguments.remove) {
-        return queue.remove_schedule(*arguments.id);
+        HOLDFAST_TRY(queue.remove_schedule(*arguments.id));
+        record_change(queue.client(),
+                      fmt::format("removed schedule '{}' of queue '{}'", *arguments.id, queue.name()));
+        return {};
     }
     if (sets) {
-        return print_schedules(
-            {HOLDFAST_TRY(queue.set_schedule(*arguments.id, arguments.rule, arguments.job))}, arguments.json);
+        const Schedule set = HOLDFAST_TRY(queue.set_schedule(*arguments.id, arguments.rule, arguments.job));
+        record_change(queue.client(), fmt::format("set schedule '{}' of queue '{}': {}", set.id, queue.name(),
+                                                  rule_text(set.rule)));
+        return print_schedules({set}, arguments.json);
     }
     auto schedules = HOLDFAST_TRY(queue.schedules());
     std::erase_if(schedules, [&](const Schedule& schedule) {

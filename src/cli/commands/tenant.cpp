@@ -7,6 +7,7 @@
 #include "cli/terminal.hpp"
 #include "core/try.hpp"
 #include "jobs/tenant_status_json.hpp"
+#include "ops/tenant_pages.hpp"
 
 namespace holdfast::cli {
 namespace {
@@ -57,17 +58,15 @@ std::vector<std::string> tenant_row(const TenantStatus& tenant) {
 Result<> print_tenants(const Tenants& tenants, const TenantArguments& arguments) {
     Table table(
         {"TENANT", "TIER", "STATE", "BACKLOG", "ACTIVE", "WEIGHT", "CONCURRENCY", "RATE", "COOLDOWN"});
-    TenantQuery query{.limit = 1000};
-    for (bool more = true; more;) {
-        const auto page = arguments.name ? std::vector{HOLDFAST_TRY(tenants.status(*arguments.name))}
-                                         : HOLDFAST_TRY(tenants.list(query));
+    const auto print_page = [&](const std::vector<TenantStatus>& page) -> Result<> {
         for (const TenantStatus& tenant : page) {
             HOLDFAST_TRY(arguments.json ? print_line(detail::tenant_json(tenant).str())
                                         : table.add(tenant_row(tenant)));
-            query.after = tenant.name;
         }
-        more = page.size() == query.limit;
-    }
+        return {};
+    };
+    HOLDFAST_TRY(arguments.name ? print_page({HOLDFAST_TRY(tenants.status(*arguments.name))})
+                                : ops::for_each_tenant_page(tenants, print_page));
     return arguments.json ? Result<>() : table.finish();
 }
 
@@ -139,12 +138,18 @@ ExitStatus manage_tenants(const TenantArguments& arguments) {
         return 0;
     }
     const Tenants tenants(HOLDFAST_TRY(client));
-    HOLDFAST_TRY(arguments.config ? tenants.apply(config) : Result<>());
+    if (arguments.config) {
+        HOLDFAST_TRY(tenants.apply(config));
+        record_change(*client, fmt::format("stored the tiers and tenants of {}", *arguments.config));
+    }
     HOLDFAST_TRY(arguments.name ? change_one(tenants, *arguments.name, arguments) : Result<>());
     if (arguments.changes_one()) {
         record_change(*client, tenant_change_text(arguments));
     }
-    HOLDFAST_TRY(arguments.removed_tier ? tenants.remove_tier(*arguments.removed_tier) : Result<>());
+    if (arguments.removed_tier) {
+        HOLDFAST_TRY(tenants.remove_tier(*arguments.removed_tier));
+        record_change(*client, fmt::format("removed tier '{}'", *arguments.removed_tier));
+    }
     HOLDFAST_TRY(arguments.tiers || arguments.removed_tier ? print_tiers(tenants, arguments.json)
                                                            : print_tenants(tenants, arguments));
     return 0;

@@ -17,6 +17,7 @@
 #include "core/text.hpp"
 #include "core/try.hpp"
 #include "jobs/outage.hpp"
+#include "ops/tenant_pages.hpp"
 
 namespace holdfast::cli {
 namespace {
@@ -78,16 +79,13 @@ Result<policy::Catalog> apply_config(const WorkArguments& arguments, const std::
     return catalog;
 }
 
-Result<PlainHandler> chosen_handler(const WorkArguments& arguments, WorkerOptions& options,
-                                    const std::stop_token& stop) {
+Result<PlainHandler> chosen_handler(const WorkArguments& arguments, const std::stop_token& stop) {
     command::PostOptions post = arguments.post;
     if (arguments.command.empty() == post.url.empty()) {
         return fail(Error::invalid_input(
             "give a command or a URL, one of the two: holdfast work QUEUE (-- CMD ARG… | --post URL)"));
     }
-    if (post.url.empty() && (!post.header_file.empty() || !post.ca_file.empty())) {
-        return fail(Error::invalid_input("--header-file and --ca-file go with --post"));
-    }
+    HOLDFAST_TRY(validate_post(post));
     if (!post.dependency.empty() && (post.url.empty() || !arguments.config)) {
         return fail(Error::invalid_input("--dependency goes with --post and --config"));
     }
@@ -95,28 +93,28 @@ Result<PlainHandler> chosen_handler(const WorkArguments& arguments, WorkerOption
         post.policies = HOLDFAST_TRY(apply_config(arguments, stop));
     }
     return post.url.empty() ? command::payload_handler(arguments.command, forward_errors)
-                            : command::post_handler(post, options);
+                            : command::post_handler(post, arguments.worker.concurrency);
 }
 
 /// Says so if a paused tenant's jobs will keep the queues from emptying. Only the first is named.
 void tell_of_paused_tenant(const Client& client, std::span<const Queue> queues) {
-    TenantQuery query{.limit = 1000};
-    for (bool more = true; more;) {
-        const auto page = Tenants(client).list(query).value_or(std::vector<TenantStatus>{});
-        for (const TenantStatus& tenant : page) {
-            const auto has_its_jobs = [&](const Queue& queue) {
-                const auto jobs = queue.list({.limit = 1, .brief = true, .tenant = tenant.name});
-                return jobs && !jobs->empty();
-            };
-            if (tenant.paused && std::ranges::any_of(queues, has_its_jobs)) {
-                tell(fmt::format("tenant '{}' is paused; waiting for `holdfast tenant NAME --resume`",
-                                 printable(tenant.name)));
-                return;
+    const auto holds_up = [&](const TenantStatus& tenant) {
+        return tenant.paused && std::ranges::any_of(queues, [&](const Queue& queue) {
+                   const auto jobs = queue.list({.limit = 1, .brief = true, .tenant = tenant.name});
+                   return jobs && !jobs->empty();
+               });
+    };
+    // If the store is away, the worker reports it.
+    std::ignore =
+        ops::for_each_tenant_page(Tenants(client), [&](const std::vector<TenantStatus>& page) -> Result<> {
+            const auto found = std::ranges::find_if(page, holds_up);
+            if (found == page.end()) {
+                return {};
             }
-            query.after = tenant.name;
-        }
-        more = page.size() == query.limit;
-    }
+            tell(fmt::format("tenant '{}' is paused; waiting for `holdfast tenant NAME --resume`",
+                             printable(found->name)));
+            return fail(Error::cancelled("one is enough"));
+        });
 }
 
 ExitStatus work(const WorkArguments& arguments) {
@@ -125,7 +123,7 @@ ExitStatus work(const WorkArguments& arguments) {
     HOLDFAST_TRY(options.validate());
     HOLDFAST_TRY(command::make_room_for_children(options.concurrency));
     const Shutdown shutdown = announced_shutdown(options);
-    const PlainHandler handler = HOLDFAST_TRY(chosen_handler(arguments, options, shutdown.begin));
+    const PlainHandler handler = HOLDFAST_TRY(chosen_handler(arguments, shutdown.begin));
     const Client client = HOLDFAST_TRY(arguments.store.open(StoreOptions::Create::yes));
     const ops::Monitor monitor = HOLDFAST_TRY(
         arguments.monitoring.start({.store = client, .name = "holdfast work", .shutdown = shutdown.begin}));
@@ -155,12 +153,9 @@ void describe_work(const Program& program) {
     command.arguments("QUEUE", "One or more, served in turn", arguments->queues, Command::Need::required);
     describe_worker(command, worker, "1");
     arguments->monitoring.describe(command);
-    command.flag("--until-empty", "End once no job is left; exit 1 if one failed", arguments->until_empty)
-        .option("--post", "URL", "Post each job there, in place of a command", into(arguments->post.url))
-        .option("--header-file", "FILE", "Headers for each post, as 'Name: value' lines",
-                into(arguments->post.header_file))
-        .option("--ca-file", "FILE", "The certificates to trust for an https URL",
-                into(arguments->post.ca_file))
+    command.flag("--until-empty", "End once no job is left; exit 1 if one failed", arguments->until_empty);
+    describe_post(command, arguments->post, "Post each job there, in place of a command");
+    command
         .option("--config", "FILE", "YAML with tenants' limits to store, and policies for --post",
                 into(arguments->config))
         .option("--dependency", "NAME", "Whose policies guard the posts, if the file has several",
