@@ -41,6 +41,11 @@ add_dependencies(drill-copy holdfast_program)
 holdfast_measurement(drill drills/crawl.cpp holdfast_crawl_support holdfast_postgres_support)
 target_sources(drill-crawl PRIVATE drills/crawl/large.cpp drills/crawl/small.cpp drills/crawl/stage.cpp)
 
+holdfast_measurement(bench program.cpp holdfast_engine_support holdfast::http)
+holdfast_measurement(bench backlog.cpp holdfast_engine_support SQLite::SQLite3)
+add_dependencies(bench-program holdfast_program)
+add_dependencies(bench-backlog holdfast_program)
+
 holdfast_measurement(bench dashboard.cpp holdfast_engine_support holdfast::dashboard holdfast::ops Boost::json)
 
 holdfast_measurement(drill drills/orders.cpp holdfast_orders_support)

@@ -1,7 +1,9 @@
-// How long the calls behind each page of the dashboard take with a million jobs, on both stores.
+// How long the calls behind each page of the dashboard take with a million jobs, on both stores, and beside
+// Bull Board's on the same Redis data.
 // An argument sets another number of jobs.
 
 #include <algorithm>
+#include <map>
 
 #include <boost/json/parse.hpp>
 #include <fmt/core.h>
@@ -13,6 +15,7 @@
 
 #include "bench/support/report.hpp"
 #include "core/text.hpp"
+#include "support/eventually.hpp"
 #include "support/redis_server.hpp"
 
 namespace holdfast::bench {
@@ -54,28 +57,32 @@ void fill_store(const Client& client, std::size_t jobs) {
     }
 }
 
-void time_pages(Report& report, std::string_view store, const std::string& url, std::size_t jobs) {
-    const Client client = Client::open(url).value();
-    fill_store(client, jobs);
-    const Dashboard dashboard = Dashboard::start(client, {.listen = "127.0.0.1:0"}).value();
-    const http::Client web = http::Client::create({.proxy = ""}).value();
+/// The seconds that each of 20 GETs takes. With `paging`, each goes on from the cursor of the one before.
+std::vector<double> time_gets(const std::string& url, const std::string& token, bool paging) {
+    const http::Client web = http::Client::create({.max_body_bytes = 64 << 20, .proxy = ""}).value();
+    std::vector<double> times(calls_each);
+    std::string after;
+    for (double& seconds : times) {
+        const http::Request request{.url = url + after, .headers = {{"Authorization", "Bearer " + token}}};
+        std::string body;
+        seconds = seconds_for([&] { body = web.send(request).and_then(http::expect_success).value().body; });
+        const boost::json::value answer = boost::json::parse(body);
+        const boost::json::value* next = answer.as_object().if_contains("next");
+        after = paging && next && next->is_string() ? "&after=" + http::header_text(next->get_string()) : "";
+    }
+    return times;
+}
 
-    // Each call goes on from the cursor of the one before, as paging does.
+Dashboard serve(const Client& client) {
+    return Dashboard::start(client, {.listen = "127.0.0.1:0"}).value();
+}
+
+void time_pages(Report& report, std::string_view store, const Client& client, std::size_t jobs) {
+    const Dashboard dashboard = serve(client);
     const auto time_call = [&](std::string_view page, const std::string& call) {
-        double slowest = 0;
-        std::string after;
-        for (int round = 0; round < calls_each; ++round) {
-            const http::Request request{.url = fmt::format("{}api/{}{}", dashboard.url(), call, after),
-                                        .headers = {{"Authorization", "Bearer " + dashboard.token()}}};
-            std::string body;
-            slowest = std::max(slowest, seconds_for([&] {
-                                   body = web.send(request).and_then(http::expect_success).value().body;
-                               }));
-            const boost::json::value answer = boost::json::parse(body);
-            const boost::json::value* next = answer.as_object().if_contains("next");
-            after = next && next->is_string() ? "&after=" + http::header_text(next->get_string()) : "";
-        }
-        report.at_most(fmt::format("{}: {}", store, page), 1000 * slowest, 200, "ms");
+        const auto times = time_gets(dashboard.url() + "api/" + call, dashboard.token(), true);
+        report.at_most(fmt::format("{}: {}, at worst", store, page), 1000 * std::ranges::max(times), 200,
+                       "ms");
     };
     time_call("queues", "queues?");
     time_call("charts", "charts?");
@@ -93,16 +100,79 @@ void time_pages(Report& report, std::string_view store, const std::string& url, 
     }
 }
 
+struct Stores {
+    testing::TempFolder folder;
+    testing::RedisServer redis;
+    std::map<std::string, Client> clients{{"SQLite", Client::open(folder / "store.db").value()},
+                                          {"Redis", Client::open(redis.url()).value()}};
+};
+
+/// The overview, a page of ten jobs in `state`, which is Bull Board's default, and the job `id`.
+void compare_pages(Report& report, std::string_view scene, const Stores& stores, const std::string& state,
+                   std::size_t id) {
+    std::vector<std::string> command = stores.clients.at("Redis").queues().value();
+    command.insert(command.begin(), {"node", HOLDFAST_SOURCE_DIR "/bench/peers/bull-board.mjs",
+                                     std::to_string(stores.redis.port())});
+    const testing::Process board(command, {.folder = HOLDFAST_SOURCE_DIR "/build/node"});
+    if (!testing::eventually([&] { return board.out().ends_with('\n'); })) {
+        throw std::runtime_error("Bull Board did not start: " + board.err());
+    }
+    const auto compare = [&](std::string_view page, const std::string& our_call,
+                             const std::string& their_call) {
+        const double theirs =
+            median(time_gets(fmt::format("{}api/{}", trim(board.out()), their_call), "", false));
+        for (const auto& [store, client] : stores.clients) {
+            const Dashboard dashboard = serve(client);
+            const double ours =
+                median(time_gets(dashboard.url() + "api/" + our_call, dashboard.token(), false));
+            report.ratio(fmt::format("{}, {}: {}", store, scene, page), 1 / ours, "Bull Board", 1 / theirs,
+                         2);
+        }
+    };
+    compare("the queues", "queues", "queues");
+    compare("ten jobs", "jobs?queue=orders&limit=10&state=" + state,
+            "queues?activeQueue=orders&page=1&jobsPerPage=10&status=" + state);
+    compare("one job", fmt::format("job?queue=orders&id={}", id), fmt::format("queues/orders/{}", id));
+}
+
+void time_many_jobs(Report& report, std::size_t jobs) {
+    const Stores stores;
+    for (const auto& [store, client] : stores.clients) {
+        fill_store(client, jobs);
+        time_pages(report, store, client, jobs);
+    }
+    compare_pages(report, "many jobs", stores, "completed", jobs / 4 * 3);
+}
+
+void time_many_queues(Report& report) {
+    const Stores stores;
+    for (const auto& [store, client] : stores.clients) {
+        add_orders(client.queue("orders"), 100);
+        for (int number = 1; number < 1000; ++number) {
+            std::ignore = client.queue(fmt::format("small-{}", number)).add({}).value();
+        }
+    }
+    compare_pages(report, "1,000 queues", stores, "waiting", 2);
+}
+
+void time_large_payloads(Report& report) {
+    const Stores stores;
+    const std::vector<JobSpec> jobs(20,
+                                    {.data = fmt::format(R"({{"pad":"{}"}})", std::string(1 << 20, 'x'))});
+    for (const auto& [store, client] : stores.clients) {
+        std::ignore = client.queue("orders").add_bulk(jobs).value();
+    }
+    compare_pages(report, "1 MiB payloads", stores, "waiting", 2);
+}
+
 }  // namespace
 }  // namespace holdfast::bench
 
 int main(int count, char** words) {
     using namespace holdfast;
-    return bench::measure("The dashboard's API: the slowest of 20 calls", [&](bench::Report& report) {
-        const std::size_t jobs = count > 1 ? parse_number<std::size_t>(words[1]).value() : 1'000'000;
-        const testing::TempFolder folder;
-        bench::time_pages(report, "embedded", folder / "store.db", jobs);
-        const testing::RedisServer redis;
-        bench::time_pages(report, "Redis", redis.url(), jobs);
+    return bench::measure("The dashboard's API, over 20 calls each", [&](bench::Report& report) {
+        bench::time_many_jobs(report, count > 1 ? parse_number<std::size_t>(words[1]).value() : 1'000'000);
+        bench::time_many_queues(report);
+        bench::time_large_payloads(report);
     });
 }
