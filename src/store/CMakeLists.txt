@@ -5,9 +5,10 @@ set(redis
   resp.cpp schedules.cpp script.cpp session.cpp store.cpp tenants.cpp url.cpp)
 list(TRANSFORM redis PREPEND redis/)
 set(sqlite
-  attachments.cpp buckets.cpp claims.cpp cursors.cpp database.cpp deduplication.cpp event_log.cpp file.cpp flows.cpp
-  job_row.cpp lanes.cpp lifecycle.cpp operations.cpp peers.cpp reads.cpp schedules.cpp schema.cpp session.cpp
-  store.cpp tenant_gate.cpp tenant_rows.cpp tenants.cpp transaction.cpp writes.cpp)
+  attachments.cpp buckets.cpp claims.cpp completions.cpp cursors.cpp database.cpp deduplication.cpp event_log.cpp
+  file.cpp flows.cpp gathered_log.cpp job_row.cpp lanes.cpp lifecycle.cpp new_states.cpp operations.cpp peers.cpp
+  queue_finder.cpp reads.cpp schedules.cpp schema.cpp session.cpp store.cpp taker.cpp tenant_gate.cpp tenant_rows.cpp
+  tenants.cpp transaction.cpp writes.cpp)
 list(TRANSFORM sqlite PREPEND sqlite/)
 
 holdfast_module(store

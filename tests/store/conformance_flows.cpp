@@ -42,6 +42,33 @@ TEST_P(Flows, ReleaseAParentToTheFrontAfterItsLastChild) {
                                                          child_is("b", Outcome::completed, "[2]")));
 }
 
+TEST_P(Flows, SortOutChildrenAndOthersThatCompleteInOneCall) {
+    add();
+    add({.deduplication = {{.id = "d"}}});
+    add();
+    const Flow flow{.job = {.opts = {.id = "p"}},
+                    .children = {{.job = {.opts = {.id = "a"}}}, {.job = {.opts = {.id = "b"}}}}};
+    ASSERT_TRUE(queue.add_flow(flow));
+    add({.id = "z"});
+    const std::vector<Claim> claims = worker.claim(10);
+    ASSERT_EQ(claims.size(), 6U);
+    ASSERT_EQ(worker.write(claims[2], Fail{.reason = "early"}), WriteStatus::applied);
+
+    Exchange request;
+    request.writes.reserve(claims.size());
+    for (const Claim& claim : claims) {
+        request.writes.push_back({.lease = claim.lease, .settlement = Complete{.result = "1"}});
+    }
+    using enum WriteStatus;
+    EXPECT_THAT(worker.exchange(request).writes,
+                ElementsAre(applied, applied, lost, applied, applied, applied));
+    EXPECT_THAT(ids(JobState::completed), ::testing::UnorderedElementsAre("1", "2", "a", "b", "z"));
+    EXPECT_THAT(ids(JobState::failed), ElementsAre("3"));
+    EXPECT_THAT(ids(JobState::waiting), ElementsAre("p"));
+    EXPECT_EQ(queue.status()->count(JobState::active), 0U);
+    EXPECT_EQ(add({.id = "again", .deduplication = {{.id = "d"}}}), "again");
+}
+
 TEST_P(Flows, ApplyAParentsDelayAfterItsChildren) {
     ASSERT_TRUE(queue.add_flow({.job = {.opts = {.id = "p", .delay = 2min}}, .children = {{}}}));
     backend->advance(5min);

@@ -7,7 +7,9 @@
 #include "core/file.hpp"
 #include "store/conformance.hpp"
 #include "store/local_disk.hpp"
+#include "store/sqlite/gathered_log.hpp"
 #include "store/sqlite/schema.hpp"
+#include "support/process.hpp"
 #include "support/temp_folder.hpp"
 
 namespace holdfast::testing {
@@ -109,6 +111,37 @@ TEST_F(SqliteFile, GivesADeadOwnersJobsBackAtOnceButNotWhileItsLockIsOpen) {
     EXPECT_EQ(Claimer(other).exchange(request).claims.size(), 1U);
 }
 
+TEST_F(SqliteFile, ShowsAWorkerTheFewOfItsManyQueuesThatHaveJobs) {
+    const Client client = Client::open(path).value();
+    std::vector<std::string> names(100);
+    for (int number = 0; std::string & name : names) {
+        name = "q" + std::to_string(number++);
+    }
+    ASSERT_TRUE(client.queue("q90").add({}));
+    ASSERT_TRUE(client.queue("q95").add({.opts = {.delay = 1h}}));
+    const ExchangeReply first = Claimer(client, names).exchange({.slots = 5});
+    EXPECT_EQ(first.claims.size(), 1U);
+    EXPECT_GT(first.next_due, 59min);
+
+    // What it reclaims, and what a job adds, can be claimed in the same call.
+    const Claimer worker(client, names);
+    const Claim job = worker.exchange({.reclaim = Exchange::Reclaim::dead, .slots = 5}).claims.at(0);
+    const JobWrite write{.lease = job.lease, .changes = Changes{.follow_ups = {make_job("q80", {})}}};
+    EXPECT_EQ(worker.exchange({.writes = {write}, .slots = 5, .held = 1}).claims.at(0).lease.queue, 80U);
+}
+
+TEST_F(SqliteFile, AddsTheJobThatWasKeptBackForAHolderWhoseIdHadATimeToLive) {
+    const Client client = Client::open(path).value();
+    const Queue queue = client.queue("q");
+    const Claimer worker(client);
+    ASSERT_TRUE(queue.add({.opts = {.deduplication = {{.id = "d", .ttl = 1h}}}}));
+    const Claim holder = worker.claim_one();
+    ASSERT_TRUE(
+        queue.add({.data = "2", .opts = {.deduplication = {{.id = "d", .keep_last_if_active = true}}}}));
+    ASSERT_EQ(worker.write(holder, Complete{.result = "null"}), WriteStatus::applied);
+    EXPECT_EQ(worker.claim_one().data, "2");
+}
+
 TEST_F(SqliteFile, ReportsAWriterThatHoldsTheLockAndCanStillBeRead) {
     const Queue queue = Client::open(path, {.timeout = 50ms})->queue("q");
     ASSERT_TRUE(queue.add({}));
@@ -143,6 +176,62 @@ TEST_F(SqliteFile, KeepsFewerEventsWhenResultsAreLarge) {
         worker.run_next(Complete{.result = std::string(1 << 20, '1'), .keep = {.count = 0}});
     }
     EXPECT_LT(fs::file_size(path), 20U << 20);
+}
+
+TEST_F(SqliteFile, IsRecoveredFromALogThatWasGrownAhead) {
+    const std::array queues{Client::open(path)->queue("q"), Client::open(path)->queue("q")};
+    for (std::size_t count = 0; count < 60; ++count) {
+        ASSERT_TRUE(queues.at(count % 2).add({}));
+    }
+    EXPECT_TRUE(read_file(path + "-wal").ends_with(std::string(10'000, '\0')));
+    // As a crash leaves them. Another process copies, since closing the file would drop this one's locks.
+    ASSERT_EQ(run_process({"cp", path, folder / "copy.db"}).status, 0);
+    fs::copy_file(path + "-wal", folder / "copy.db-wal");
+    EXPECT_EQ(Client::open(folder / "copy.db")->queue("q").status()->total(), 60U);
+}
+
+TEST_F(SqliteFile, GetsNoLateWriteFromATransactionThatWasRolledBack) {
+    ASSERT_TRUE(Client::open(path));
+    sqlite::GatheredLog log;
+    sqlite::Database first(path, 1s);
+    log.attach(first);
+    first.run_script("PRAGMA synchronous = FULL; PRAGMA cache_size = 10");
+    {
+        // Too large for the cache, so that it reaches the log.
+        const sqlite::Scope abandoned(first, sqlite::Scope::Kind::write);
+        first.execute("INSERT INTO notes VALUES ('', 'abandoned', ?)", std::string(100'000, 'a'));
+    }
+    const std::string kept(200'000, 'k');
+    sqlite::Database second(path, 1s);
+    second.execute("INSERT INTO notes VALUES ('', 'kept', ?)", kept);
+    first.execute("INSERT INTO notes VALUES ('', 'later', '')");
+
+    sqlite::Database reader(path, 1s);
+    EXPECT_EQ(reader.value<std::string>("PRAGMA integrity_check"), "ok");
+    EXPECT_TRUE(reader.value<std::string>("SELECT text FROM notes WHERE name = 'kept'") == kept);
+    EXPECT_EQ(reader.value<int>("SELECT count(*) FROM notes"), 2);
+}
+
+TEST_F(SqliteFile, ForgetsIdleTenantsAsNewOnesCome) {
+    ManualClock clock;
+    const Client client = Client::open(path, {.clock = &clock}).value();
+    const auto add_for = [&](const std::string& kind, int tenants) {
+        std::vector<JobSpec> jobs(static_cast<std::size_t>(tenants));
+        for (int number = 0; JobSpec & job : jobs) {
+            job.opts.tenant = kind + std::to_string(number++);
+        }
+        ASSERT_TRUE(client.queue(kind).add_bulk(jobs));
+    };
+    add_for("busy", 1);
+    add_for("idle", 46);
+    ASSERT_EQ(client.queue("idle").clean(JobState::waiting).value(), 46U);
+    clock.advance(2h);
+    add_for("new", 32);
+
+    const auto tenants = client.store().tenants("", 100).value();
+    EXPECT_EQ(tenants.size(), 33U);
+    EXPECT_THAT(tenants, ::testing::Each(::testing::Field(&TenantRecord::backlog, 1U)));
+    EXPECT_EQ(sqlite::Database(path, 1s).value<int>("SELECT count(*) FROM tenant_counts"), 3);
 }
 
 TEST(Filesystems, OverANetworkAreKnown) {

@@ -5,10 +5,9 @@
 #include <holdfast/jobs/limits.hpp>
 
 #include "jobs/store.hpp"
-#include "store/sqlite/attachments.hpp"
-#include "store/sqlite/cursors.hpp"
-#include "store/sqlite/lanes.hpp"
 #include "store/sqlite/lifecycle.hpp"
+#include "store/sqlite/runs.hpp"
+#include "store/sqlite/taker.hpp"
 
 namespace holdfast::detail::sqlite {
 namespace {
@@ -21,15 +20,37 @@ void promote_due(Transaction& tx, QueueRow& queue, ExchangeReply& reply) {
     if (queue.count(JobState::delayed) == 0) {
         return;
     }
-    for (const Key key : first_keys(tx, queue, JobState::delayed, tx.now.time_since_epoch().count(),
-                                    limits::jobs_per_commit)) {
-        JobRow job = load_job(tx, queue, key).value();
+    struct Promoted {
+        Key key;
+        List list;
+        std::int64_t rank;
+    };
+    std::vector<Promoted> promoted;
+    JobRow job{.queue = &queue};
+    for (Rows rows = tx.db.query("SELECT rank, key, list, priority, states.tenant, custom_id"
+                                 " FROM states CROSS JOIN jobs USING (key) WHERE list = ? ORDER BY rank, key",
+                                 list_of(queue.id, JobState::delayed));
+         rows.next();) {
+        WallTime due;
+        rows.read(due);
+        if (due > tx.now || promoted.size() == limits::jobs_per_commit) {
+            expect_in(reply, std::max(due - tx.now, Duration{}));
+            break;
+        }
+        TenantId tenant = 0;
+        rows.read(job.key, job.list, job.priority, tenant, job.id);
+        complete_id(job.id, job.key);
+        job.tenant = tx.tenants.find(tenant);
         job.enqueue(JobRow::End::back);
-        save(tx, job);
+        promoted.push_back({job.key, job.list, job.rank});
     }
-    if (const auto due = tx.db.value<WallTime>("SELECT min(rank) FROM states WHERE list = ?",
-                                               list_of(queue.id, JobState::delayed))) {
-        expect_in(reply, std::max(*due - tx.now, Duration{}));
+    const auto follows = [](const Promoted& one, const Promoted& next) {
+        return next.key == one.key + 1 && next.list == one.list;
+    };
+    for (const auto run : runs_of<Promoted>(promoted, follows)) {
+        const Promoted& first = run.front();
+        tx.db.execute("UPDATE OR FAIL states SET list = ?, rank = key + ? WHERE key BETWEEN ? AND ?",
+                      first.list, first.rank - first.key, first.key, run.back().key);
     }
 }
 
@@ -53,102 +74,6 @@ std::uint64_t allowance(const Transaction& tx, QueueRow& queue, std::uint64_t wa
     }
     return wanted;
 }
-
-/// Makes the jobs of one queue a claimant's.
-class Taker {
-public:
-    Taker(Transaction& tx, QueueRow& queue, std::size_t index, const Claimant& claimant, bool idle,
-          ExchangeReply& reply)
-        : tx_(tx), queue_(queue), index_(index), claimant_(claimant), idle_(idle), reply_(reply) {}
-
-    /// As TakeFromLane.
-    Taken take(TenantId tenant, const Share& share) {
-        const std::size_t first = reply_.claims.size();
-        const Taken taken = choose(tenant, share);
-        for (std::size_t offset = 0; offset < taken.jobs; ++offset) {
-            activate(reply_.claims[first + offset], chosen_[offset]);
-        }
-        queue_.count(JobState::waiting) -= taken.jobs;
-        queue_.count(JobState::active) += taken.jobs;
-        return taken;
-    }
-
-private:
-    /// What must be done for a claim once the scan has ended.
-    struct Chosen {
-        Partition partition;
-        bool has_output = false;
-    };
-
-    Rows waiting_jobs(TenantId tenant) {
-        static const std::string select =
-            "SELECT priority, crashes, doom, key, custom_id, name, options, data, attempts, earlier_attempts,"
-            " postponements, checkpoint, schedule, output_pieces, cursor_space, cursor_key"
-            " FROM states JOIN jobs USING (key) WHERE list BETWEEN ? AND ?";
-        static const std::string of_none = select + " ORDER BY list, rank";
-        static const std::string of_tenant =
-            select + " AND states.tenant = ? AND token IS NULL ORDER BY list, rank";
-        const List split = list_of(queue_.id, JobState::waiting, tenant_bit);
-        return tenant == 0 ? tx_.db.query(of_none.c_str(), list_of(queue_.id, JobState::waiting), split - 1)
-                           : tx_.db.query(of_tenant.c_str(), split,
-                                          last_list_of(queue_.id, JobState::waiting), tenant);
-    }
-
-    Taken choose(TenantId tenant, const Share& share) {
-        Taken taken;
-        chosen_.clear();
-        for (Rows rows = waiting_jobs(tenant); taken.jobs < share.jobs && !taken.ended && rows.next();
-             ++taken.jobs) {
-            Claim next{.lease = {.queue = index_, .token = claimant_.token, .tenant_handle = tenant}};
-            std::uint32_t priority = 0;
-            std::uint32_t crashes = 0;
-            rows.read(priority, crashes, next.doom);
-            if (taken.jobs >= share.ordinary && priority > share.urgent_priority) {
-                return {.jobs = taken.jobs, .held = true};
-            }
-            next.alone = !next.doom && crashes >= claimant_.options.alone_after_crashes.value_or(-1U);
-            if (next.alone && !(idle_ && reply_.claims.empty())) {
-                reply_.wants_idle_worker = index_;
-                return {.jobs = taken.jobs, .ended = true};
-            }
-            Chosen& extra = chosen_.emplace_back();
-            rows.read(next.lease.handle, next.lease.id, next.name, next.options, next.data,
-                      next.attempts_made, next.earlier_attempts, next.postponements, next.checkpoint,
-                      next.schedule, extra.has_output, extra.partition.space, extra.partition.key);
-            complete_id(next.lease.id, next.lease.handle);
-            bytes_ += next.data.size();
-            reply_.more = bytes_ >= bytes_per_call;
-            taken.ended = reply_.claims.emplace_back(std::move(next)).alone || reply_.more;
-        }
-        return taken;
-    }
-
-    void activate(Claim& next, const Chosen& extra) {
-        tx_.db.execute(
-            "UPDATE OR FAIL states SET list = ?, rank = ?, token = ?, lease_end = ?, alone = ?,"
-            " started_at = ?, output_pieces = 0 WHERE key = ?",
-            list_of(queue_.id, JobState::active), claimant_.owner, claimant_.token,
-            tx_.uptime + claimant_.options.lease, next.alone, tx_.now, next.lease.handle);
-        queue_.events.add(EventType::active, next.lease.id);
-        if (extra.has_output) {
-            delete_attachments(tx_, next.lease.handle, Attachment::output);
-        }
-        if (!extra.partition.space.empty()) {
-            Cursor cursor = read_cursor(tx_, extra.partition);
-            next.cursor = std::move(cursor.value);
-            next.cursor_version = cursor.version;
-        }
-    }
-
-    Transaction& tx_;
-    QueueRow& queue_;
-    std::size_t index_;
-    const Claimant& claimant_;
-    bool idle_;
-    ExchangeReply& reply_;
-    std::vector<Chosen> chosen_;
-    std::size_t bytes_ = 0;
-};
 
 }  // namespace
 
@@ -207,6 +132,7 @@ void claim(Transaction& tx, QueueRow& queue, std::size_t index, const Claimant& 
             expect_in(reply, *due - tx.now);
         }
     }
+    taker.mark_active();
     const std::size_t started = reply.claims.size() - first;
     if (started > 0) {
         queue.probing.start(tx.now);
@@ -225,8 +151,8 @@ void claim(Transaction& tx, QueueRow& queue, std::size_t index, const Claimant& 
 void find_doomed(Transaction& tx, const QueueRow& queue, std::size_t index, const Claimant& claimant,
                  ExchangeReply& reply) {
     Rows rows = tx.db.query(
-        "SELECT key, custom_id, token FROM states JOIN jobs USING (key) WHERE list = ? AND rank = ? AND doom "
-        "NOT NULL",
+        "SELECT key, custom_id, token FROM states JOIN jobs USING (key)"
+        " WHERE list = ? AND rank = ? AND doom NOT NULL",
         list_of(queue.id, JobState::active), claimant.owner);
     for (Lease lease{.queue = index}; rows.next(lease.handle, lease.id, lease.token);) {
         complete_id(lease.id, lease.handle);

@@ -7,7 +7,6 @@
 #include <fmt/core.h>
 
 #include <holdfast/core/log.hpp>
-#include <holdfast/core/units.hpp>
 
 namespace holdfast::detail::sqlite {
 namespace {
@@ -37,6 +36,7 @@ Database::Database(const std::string& path, Duration patience) : path_(path), pa
         connection,
         [](void* self, int tries) { return static_cast<Database*>(self)->wait_for_lock(tries) ? 1 : 0; },
         this);
+    rollback_ = prepared("ROLLBACK");
 }
 
 bool Database::wait_for_lock(int tries) {
@@ -69,6 +69,13 @@ void Database::run_script(const std::string& sql) const {
     require(sqlite3_exec(handle(), sql.c_str(), nullptr, nullptr, nullptr));
 }
 
+void Database::roll_back() noexcept {
+    if (sqlite3_get_autocommit(handle()) == 0) {
+        sqlite3_step(rollback_);
+        sqlite3_reset(rollback_);
+    }
+}
+
 void Database::raise(int code) const {
     const int recent_error = errno;
     const int primary = code & 0xff;
@@ -95,12 +102,6 @@ void Database::raise(int code) const {
 
 Scope::Scope(Database& database, Kind kind) : database_(database) {
     database.execute(kind == Kind::write ? "BEGIN IMMEDIATE" : "BEGIN");
-}
-
-Scope::~Scope() {
-    if (sqlite3_get_autocommit(database_.handle()) == 0) {
-        sqlite3_exec(database_.handle(), "ROLLBACK", nullptr, nullptr, nullptr);
-    }
 }
 
 void Scope::commit() {

@@ -118,6 +118,9 @@ public:
     /// Runs several statements, preparing them anew.
     void run_script(const std::string& sql) const;
 
+    /// Ends the open transaction, if there is one.
+    void roll_back() noexcept;
+
     /// Throws unless `code` is SQLITE_OK.
     void require(int code) const {
         if (code != SQLITE_OK) {
@@ -165,6 +168,7 @@ private:
     bool wait_reported_ = false;
     std::unique_ptr<sqlite3, decltype(&sqlite3_close_v2)> connection_{nullptr, sqlite3_close_v2};
     std::unordered_map<const char*, std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_finalize)>> statements_;
+    sqlite3_stmt* rollback_ = nullptr;
 };
 
 /// An open transaction, rolled back unless it is committed.
@@ -175,7 +179,7 @@ public:
     Scope(Database& database, Kind kind);
     Scope(const Scope&) = delete;
     Scope& operator=(const Scope&) = delete;
-    ~Scope();
+    ~Scope() { database_.roll_back(); }
 
     void commit();
 

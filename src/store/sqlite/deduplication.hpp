@@ -13,5 +13,7 @@ namespace holdfast::detail::sqlite {
 /// Frees the id that `job` holds, if any, and adds the job that was kept back for it. An id with a time to
 /// live outlasts its job's end, but not its removal.
 void release_deduplication(Transaction& tx, const JobRow& job, bool removed);
+/// The same, where its deduplication id is known. Of `job` it needs only the queue, the key and the id.
+void release_deduplication(Transaction& tx, const JobRow& job, const std::string& id, bool removed);
 
 }  // namespace holdfast::detail::sqlite

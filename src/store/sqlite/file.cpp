@@ -15,10 +15,12 @@
 namespace holdfast::detail::sqlite {
 namespace {
 
-/// Debian's SQLite would otherwise overwrite all that is deleted.
+/// Debian's SQLite would otherwise overwrite all that is deleted. A commit of the usual size stays in memory
+/// until its end: once a page has gone to the log twice, SQLite reads and sums all the later ones again.
 constexpr const char* connection_settings =
     "PRAGMA synchronous = FULL; PRAGMA secure_delete = OFF; PRAGMA temp_store = MEMORY;"
-    "PRAGMA wal_autocheckpoint = 0; PRAGMA journal_size_limit = 33554432; PRAGMA trusted_schema = OFF";
+    "PRAGMA wal_autocheckpoint = 0; PRAGMA journal_size_limit = 33554432; PRAGMA trusted_schema = OFF;"
+    "PRAGMA cache_spill = 10000";
 
 /// Makes the file if that is allowed, and returns a path that SQLite takes for nothing but a file's.
 std::string prepare_path(const std::string& path, bool create) {
@@ -63,6 +65,7 @@ File::File(const std::string& path, const ClientOptions& options)
       reader_(path_, options.timeout) {
     writer_.run_script(connection_settings);
     migrate(writer_, migrations(), options.create);
+    log_.attach(writer_);
     reader_.run_script(connection_settings);
     peers_.emplace(path_);
     const auto note_size = [](void* pages, sqlite3* /*connection*/, const char* /*schema*/, int count) {
@@ -97,11 +100,8 @@ void File::require_room(Transaction& tx) const {
 void File::shrink() {
     const auto step = [](Transaction& tx) {
         // A little is left, as the store will soon use it again.
-        const bool worthwhile = tx.db
-                                    .value<bool>(
-                                        "SELECT freelist_count > 16 AND auto_vacuum = 2 FROM "
-                                        "pragma_freelist_count, pragma_auto_vacuum")
-                                    .value();
+        const bool worthwhile =
+            tx.db.value<int>("PRAGMA freelist_count") > 16 && tx.db.value<int>("PRAGMA auto_vacuum") == 2;
         return worthwhile && (tx.db.execute("PRAGMA incremental_vacuum(256)"), true);
     };
     while (write(step) == true) {

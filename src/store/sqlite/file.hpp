@@ -4,6 +4,7 @@
 
 #include "core/catching.hpp"
 #include "core/mutex.hpp"
+#include "store/sqlite/gathered_log.hpp"
 #include "store/sqlite/transaction.hpp"
 
 namespace holdfast::detail::sqlite {
@@ -61,6 +62,7 @@ private:
     const std::string path_;
     Mutex write_mutex_;
     Mutex read_mutex_;
+    GatheredLog log_;
     Database writer_ HOLDFAST_GUARDED_BY(write_mutex_);
     Database reader_ HOLDFAST_GUARDED_BY(read_mutex_);
     int log_pages_ = 0;

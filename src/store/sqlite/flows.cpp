@@ -4,14 +4,10 @@
 
 #include "jobs/options_json.hpp"
 #include "jobs/store.hpp"
+#include "store/sqlite/runs.hpp"
 
 namespace holdfast::detail::sqlite {
 namespace {
-
-struct ParentLink {
-    JobRef parent;
-    OnFailure on_failure{};
-};
 
 std::optional<ParentLink> parent_link(Transaction& tx, Key child) {
     ParentLink link;
@@ -92,7 +88,7 @@ void adopt(Transaction& tx, JobRow& parent, Key child, const JobRef& name, OnFai
                   parent.queue->name, parent.id, on_failure, child);
     List list = 0;
     std::string value;
-    tx.db.execute("UPDATE states SET linked = 1 WHERE key = ?", child);
+    link_until_end(tx, child);
     if (tx.db.query("SELECT list, coalesce(result, error) FROM states WHERE key = ?", child)
             .next(list, value) &&
         is_finished(state_of(list))) {
@@ -115,11 +111,24 @@ void release_if_ready(Transaction& tx, JobRow& parent) {
 }
 
 void tell_parent(Transaction& tx, const JobRow& child, ChildEnd end, std::string_view value) {
-    const auto link = parent_link(tx, child.key);
-    if (auto parent = link ? find_job(tx, link->parent) : std::nullopt) {
-        note_child_end(tx, *parent, {.queue = child.queue->name, .id = child.id}, link->on_failure, end,
-                       value);
-        save(tx, *parent);
+    if (auto link = parent_link(tx, child.key)) {
+        const EndedChild ended{.job = {.queue = child.queue->name, .id = child.id}, .link = *std::move(link)};
+        tell_parents(tx, {&ended, 1}, end, value);
+    }
+}
+
+void tell_parents(Transaction& tx, std::span<const EndedChild> children, ChildEnd end,
+                  std::string_view value) {
+    const auto siblings = [](const EndedChild& one, const EndedChild& next) {
+        return one.link.parent == next.link.parent;
+    };
+    for (const auto run : runs_of(children, siblings)) {
+        if (auto parent = find_job(tx, run.front().link.parent)) {
+            for (const EndedChild& child : run) {
+                note_child_end(tx, *parent, child.job, child.link.on_failure, end, value);
+            }
+            save(tx, *parent);
+        }
     }
 }
 
@@ -129,7 +138,6 @@ void doom(JobRow& job, std::string reason) {
     }
     if (job.state() == JobState::active) {
         ++job.queue->dooms;
-        job.queue->has_news = true;
     }
 }
 

@@ -7,6 +7,16 @@
 
 namespace holdfast::detail::sqlite {
 
+struct ParentLink {
+    JobRef parent{};
+    OnFailure on_failure{};
+};
+
+struct EndedChild {
+    JobRef job{};
+    ParentLink link{};
+};
+
 /// Whether `job` has the id of a job that belongs to another parent.
 [[nodiscard]] bool has_other_parent(Transaction& tx, const NewJob& job);
 
@@ -23,6 +33,9 @@ enum class ChildEnd { completed, failed, removed };
 
 /// Tells the parent of `child`, if it has one. `value` is the result or the reason.
 void tell_parent(Transaction& tx, const JobRow& child, ChildEnd end, std::string_view value);
+/// The same for children that have all ended alike.
+void tell_parents(Transaction& tx, std::span<const EndedChild> children, ChildEnd end,
+                  std::string_view value);
 
 /// Makes a job fail for `reason` as soon as a worker sees it. The caller saves it.
 void doom(JobRow& job, std::string reason);

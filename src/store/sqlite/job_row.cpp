@@ -58,12 +58,12 @@ std::optional<Key> find_key(Transaction& tx, const QueueRow& queue, std::string_
 }
 
 std::optional<JobRow> load_job(Transaction& tx, QueueRow& queue, Key key) {
+    tx.new_states.flush(tx.db);
     JobRow job{.queue = &queue, .key = key};
     TenantId tenant = 0;
     Rows rows = tx.db.query(
-        "SELECT states.tenant, custom_id, list, rank, priority, linked, open, pending_children, token, "
-        "alone, attempts,"
-        " earlier_attempts, crashes, postponements, output_pieces, finished_at, doom, error"
+        "SELECT states.tenant, custom_id, list, rank, priority, linked, open, pending_children, token, alone,"
+        " attempts, earlier_attempts, crashes, postponements, output_pieces, finished_at, doom, error"
         " FROM states JOIN jobs USING (key) WHERE key = ?",
         key);
     if (queue_of(key) != queue.id ||
@@ -83,26 +83,19 @@ std::optional<JobRow> find_job(Transaction& tx, const JobRef& job) {
     return key ? load_job(tx, *queue, *key) : std::nullopt;
 }
 
-void save(Transaction& tx, const JobRow& job) {
-    tx.db.execute(
-        "UPDATE states SET (list, rank, linked, open, pending_children, token, alone, attempts, "
-        "earlier_attempts,"
-        " crashes, postponements, output_pieces, finished_at, doom, error)"
-        " = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE key = ?",
-        job.list, job.rank, job.linked, job.open, job.pending_children, job.token, job.alone, job.attempts,
-        job.earlier_attempts, job.crashes, job.postponements, job.output_pieces, job.finished_at, job.doom,
-        job.error, job.key);
+void link_until_end(Transaction& tx, Key key) {
+    tx.new_states.flush(tx.db);
+    tx.db.execute("UPDATE states SET linked = ? WHERE key = ?", Linked::on_end, key);
 }
 
-std::vector<Key> first_keys(Transaction& tx, const QueueRow& queue, JobState state, std::int64_t last_rank,
-                            std::size_t limit) {
-    std::vector<Key> keys;
-    Rows rows = tx.db.query("SELECT key FROM states WHERE list = ? AND rank <= ? ORDER BY rank, key",
-                            list_of(queue.id, state), last_rank);
-    for (Key key = 0; keys.size() < limit && rows.next(key);) {
-        keys.push_back(key);
-    }
-    return keys;
+void save(Transaction& tx, const JobRow& job) {
+    tx.db.execute(
+        "UPDATE OR FAIL states SET (list, rank, open, pending_children, token, alone, attempts,"
+        " earlier_attempts, crashes, postponements, output_pieces, finished_at, doom, error)"
+        " = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE key = ?",
+        job.list, job.rank, job.open, job.pending_children, job.token, job.alone, job.attempts,
+        job.earlier_attempts, job.crashes, job.postponements, job.output_pieces, job.finished_at, job.doom,
+        job.error, job.key);
 }
 
 }  // namespace holdfast::detail::sqlite

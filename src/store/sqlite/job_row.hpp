@@ -15,7 +15,7 @@ struct JobRow {
     List list = 0;
     std::int64_t rank = 0;
     std::uint32_t priority = 0;
-    /// It has a parent or a deduplication id, so its end concerns more than itself.
+    /// Whether the column is other than `Linked::never`. It is not saved.
     bool linked = false;
     /// It is a parent whose last child has yet to be added.
     bool open = false;
@@ -43,16 +43,15 @@ struct JobRow {
     void move_to(JobState next, std::int64_t next_rank);
     /// Takes it out of the counts.
     void uncount() const;
+
+    bool operator==(const JobRow&) const = default;
 };
 
 [[nodiscard]] std::optional<Key> find_key(Transaction& tx, const QueueRow& queue, std::string_view id);
 [[nodiscard]] std::optional<JobRow> load_job(Transaction& tx, QueueRow& queue, Key key);
 [[nodiscard]] std::optional<JobRow> find_job(Transaction& tx, const JobRef& job);
 void save(Transaction& tx, const JobRow& job);
-
-/// The first jobs of the list for `state`, up to `last_rank`.
-[[nodiscard]] std::vector<Key> first_keys(Transaction& tx, const QueueRow& queue, JobState state,
-                                          std::int64_t last_rank, std::size_t limit);
+void link_until_end(Transaction& tx, Key key);
 
 /// Turns the `custom_id` column into the job's id.
 inline void complete_id(std::string& id, Key key) {

@@ -52,9 +52,6 @@ private:
         for (TenantId lane = 0; lanes.size() < left_ && rows.next(lane);) {
             lanes.push_back(lane);
         }
-        if (!lanes.empty()) {
-            tx_.tenants.read_ahead(lanes.front(), lanes.back(), lanes.size() / plain_weight_);
-        }
         return lanes;
     }
 
@@ -96,7 +93,7 @@ private:
         const std::uint64_t wanted = std::min(share, left_);
         TenantGate gate(tenant, limits, tx_.now);
         const Share allowed = gate.allow(wanted);
-        const Taken taken = allowed.jobs > 0 && tenant.backlog > 0 ? take_(tenant.id, allowed) : Taken{};
+        const Taken taken = take_(tenant.id, tenant.backlog > 0 ? allowed : Share{});
         gate.charge(taken.jobs);
         const bool leaves = taken.jobs < wanted && !taken.ended;
         if (leaves && taken.jobs < allowed.jobs && !taken.held) {

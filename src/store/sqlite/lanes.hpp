@@ -22,7 +22,7 @@ struct Taken {
     bool ended = false;
 };
 
-/// Claims the next jobs of a tenant, or for zero of none.
+/// Claims the next jobs of a tenant, or for zero of none. It hears of each turn, even of one with no share.
 using TakeFromLane = std::function<Taken(TenantId, const Share&)>;
 
 /// Takes up to `wanted` jobs. If it finds fewer, it returns when the next parked lane is due.

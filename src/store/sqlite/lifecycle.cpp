@@ -1,7 +1,5 @@
 #include "store/sqlite/lifecycle.hpp"
 
-#include <limits>
-
 #include <fmt/core.h>
 
 #include <holdfast/jobs/limits.hpp>
@@ -10,10 +8,20 @@
 #include "store/sqlite/attachments.hpp"
 #include "store/sqlite/deduplication.hpp"
 #include "store/sqlite/flows.hpp"
+#include "store/sqlite/runs.hpp"
 #include "store/sqlite/tenants.hpp"
 
 namespace holdfast::detail::sqlite {
 namespace {
+
+Linked link_of(const NewJob& job) {
+    const auto& rule = job.spec.opts.deduplication;
+    // A job that replaces another takes over its time to live, which may be none.
+    if (job.parent || (rule && (!rule->ttl || rule->keep_last_if_active || rule->replace))) {
+        return Linked::on_end;
+    }
+    return rule ? Linked::on_removal : Linked::never;
+}
 
 void insert_rows(Transaction& tx, const NewJob& job, const JobRow& row, const std::optional<Turn>& turn) {
     const JobOptions& options = job.spec.opts;
@@ -26,31 +34,18 @@ void insert_rows(Transaction& tx, const NewJob& job, const JobRow& row, const st
                   part(options.partition, &Partition::key), part(job.parent, &JobRef::queue),
                   part(job.parent, &JobRef::id), options.on_failure,
                   part(options.deduplication, &Deduplication::id), job.options, job.payload());
-    tx.db.execute(
-        "INSERT OR FAIL INTO states (key, list, rank, tenant, priority, linked, open, pending_children,"
-        " attempts) VALUES (?, ?, ?, ?, ?, ?, ?, 0, 0)",
-        row.key, row.list, row.rank, row.tenant ? std::optional(row.tenant->id) : std::nullopt, row.priority,
-        row.linked, row.open);
+    tx.new_states.add(tx.db, {.key = row.key,
+                              .list = row.list,
+                              .rank = row.rank,
+                              .tenant = row.tenant ? std::optional(row.tenant->id) : std::nullopt,
+                              .priority = row.priority,
+                              .linked = link_of(job),
+                              .open = row.open});
 }
 
-void end_job(Transaction& tx, JobRow& job, JobState state, std::string_view value) {
-    const bool completed = state == JobState::completed;
-    job.move_to(state, ++job.queue->back);
-    ++(completed ? job.queue->totals.completed : job.queue->totals.failed);
-    job.finished_at = tx.now;
-    job.doom.reset();
-    save(tx, job);
-    job.queue->events.add(completed ? EventType::completed : EventType::failed, job.id, value);
-    if (job.linked) {
-        tell_parent(tx, job, completed ? ChildEnd::completed : ChildEnd::failed, value);
-        release_deduplication(tx, job, false);
-    }
-}
-
-}  // namespace
-
+/// As `add_job`, but the caller flushes the new states.
 // NOLINTNEXTLINE(misc-no-recursion): a replaced job has given up its id, so removing it adds none
-std::string add_job(Transaction& tx, const NewJob& job, JobRow* parent, std::optional<Turn> turn) {
+std::string admit(Transaction& tx, const NewJob& job, JobRow* parent, const std::optional<Turn>& turn) {
     const JobOptions& options = job.spec.opts;
     QueueRow& queue = tx.find_or_create_queue(job.queue);
     if (queue.last_job == last_number) {
@@ -75,7 +70,6 @@ std::string add_job(Transaction& tx, const NewJob& job, JobRow* parent, std::opt
     }
     row.tenant = options.tenant.empty() ? nullptr : &tx.tenants.find_or_create(options.tenant);
     row.priority = options.priority;
-    row.linked = parent || options.deduplication;
     row.open = job.opens;
     queue.events.add(EventType::added, row.id, job.spec.name);
     const WallTime due = turn ? turn->due : tx.now + options.delay;
@@ -90,34 +84,66 @@ std::string add_job(Transaction& tx, const NewJob& job, JobRow* parent, std::opt
     return std::move(row.id);
 }
 
+/// The caller saves `parent`, which is null if it is gone.
+std::string add_if_allowed(Transaction& tx, const NewJob& job, JobRow* parent) {
+    if (const auto refusal = quota_refusal(tx, job)) {
+        if (!job.single) {
+            throw BadResult(*refusal);
+        }
+        return "";
+    }
+    if (!job.parent) {
+        return admit(tx, job, nullptr, {});
+    }
+    if (!parent || !parent->open) {
+        return job.spec.opts.id;
+    }
+    if (has_other_parent(tx, job)) {
+        throw BadResult(child_taken_error(job));
+    }
+    std::string id = admit(tx, job, parent, {});
+    parent->open = !job.closes_parent;
+    release_if_ready(tx, *parent);
+    return id;
+}
+
+void end_job(Transaction& tx, JobRow& job, JobState state, std::string_view value) {
+    const bool completed = state == JobState::completed;
+    job.move_to(state, ++job.queue->back);
+    ++(completed ? job.queue->totals.completed : job.queue->totals.failed);
+    job.finished_at = tx.now;
+    job.doom.reset();
+    save(tx, job);
+    job.queue->events.add(completed ? EventType::completed : EventType::failed, job.id, value);
+    if (job.linked) {
+        tell_parent(tx, job, completed ? ChildEnd::completed : ChildEnd::failed, value);
+        release_deduplication(tx, job, false);
+    }
+}
+
+}  // namespace
+
+// NOLINTNEXTLINE(misc-no-recursion): see admit
+std::string add_job(Transaction& tx, const NewJob& job, JobRow* parent, std::optional<Turn> turn) {
+    std::string id = admit(tx, job, parent, turn);
+    tx.new_states.flush(tx.db);
+    return id;
+}
+
 std::vector<std::string> add_jobs(Transaction& tx, std::span<const NewJob> jobs) {
     std::vector<std::string> ids;
     ids.reserve(jobs.size());
-    for (const NewJob& job : jobs) {
-        if (const auto refusal = quota_refusal(tx, job)) {
-            if (!job.single) {
-                throw BadResult(*refusal);
-            }
-            ids.emplace_back();
-            continue;
+    const auto siblings = [](const NewJob& one, const NewJob& next) { return one.parent == next.parent; };
+    for (const auto run : runs_of(jobs, siblings)) {
+        auto parent = run.front().parent ? find_job(tx, *run.front().parent) : std::nullopt;
+        for (const NewJob& job : run) {
+            ids.push_back(add_if_allowed(tx, job, parent ? &*parent : nullptr));
         }
-        if (!job.parent) {
-            ids.push_back(add_job(tx, job));
-            continue;
+        if (parent) {
+            save(tx, *parent);
         }
-        auto parent = find_job(tx, *job.parent);
-        if (!parent || !parent->open) {
-            ids.push_back(job.spec.opts.id);
-            continue;
-        }
-        if (has_other_parent(tx, job)) {
-            throw BadResult(child_taken_error(job));
-        }
-        ids.push_back(add_job(tx, job, &*parent));
-        parent->open = !job.closes_parent;
-        release_if_ready(tx, *parent);
-        save(tx, *parent);
     }
+    tx.new_states.flush(tx.db);
     return ids;
 }
 
@@ -137,7 +163,7 @@ void fail_job(Transaction& tx, JobRow& job, std::string reason) {
     end_job(tx, job, JobState::failed, *job.error);
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): see add_job
+// NOLINTNEXTLINE(misc-no-recursion): see admit
 void remove_job(Transaction& tx, const JobRow& job, Removal removal) {
     if (removal == Removal::by_operator) {
         job.queue->events.add(EventType::removed, job.id);
@@ -157,9 +183,10 @@ void apply_retention(Transaction& tx, QueueRow& queue, JobState state, const Ret
     for (std::size_t removed = 0; removed < limits::jobs_per_commit; ++removed) {
         const bool too_many = keep.count && queue.count(state) > *keep.count;
         const auto oldest = too_many || keep.age
-                                ? first_keys(tx, queue, state, std::numeric_limits<std::int64_t>::max(), 1)
-                                : std::vector<Key>();
-        const auto job = oldest.empty() ? std::nullopt : load_job(tx, queue, oldest.front());
+                                ? tx.db.value<Key>("SELECT key FROM states WHERE list = ? ORDER BY rank, key",
+                                                   list_of(queue.id, state))
+                                : std::nullopt;
+        const auto job = oldest ? load_job(tx, queue, *oldest) : std::nullopt;
         if (!job || (!too_many && job->finished_at > tx.now - *keep.age)) {
             return;
         }

@@ -11,9 +11,8 @@ std::vector<Schedule> read_schedules(Transaction& tx, const std::string& name,
     const QueueRow* queue = tx.find_queue(name);
     const std::string first = id.value_or("");
     Rows rows = tx.db.query(
-        "SELECT id, every, cron, time_zone, start_at, end_at, turn_limit, next_due, turns, name, data, "
-        "options"
-        " FROM schedules WHERE queue = ? AND id >= ? ORDER BY id",
+        "SELECT id, every, cron, time_zone, start_at, end_at, turn_limit, next_due, turns, name, data,"
+        " options FROM schedules WHERE queue = ? AND id >= ? ORDER BY id",
         queue ? queue->id : 0, first);
     for (Schedule schedule; rows.next(schedule.id) && schedule.id == id.value_or(schedule.id);) {
         ScheduleRule& rule = schedule.rule;

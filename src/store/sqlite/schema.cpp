@@ -41,9 +41,7 @@ CREATE INDEX states_by_tenant ON states (tenant, list, rank) WHERE tenant IS NOT
 
 -- A tenant is in three parts, so that what each of its jobs changes is small. tenant_rows.hpp has the meanings.
 CREATE TABLE tenant_names (id INTEGER PRIMARY KEY, prefix TEXT, name TEXT, UNIQUE (prefix, name));
-CREATE TABLE tenants (
-    id INTEGER PRIMARY KEY, backlog INT, active INT, finished INT, full_at INT, window_at INT, started INT,
-    started_before INT, has_state INT);
+CREATE TABLE tenant_counts (block INTEGER PRIMARY KEY, bytes BLOB);
 CREATE TABLE tenant_states (
     id INTEGER PRIMARY KEY, settings TEXT, paused INT, pinned INT, cooldown_until INT, probes_from INT,
     next_probe INT, probe_wait INT, adapted INT, review_at INT, memo TEXT, is_full INT, forget_at INT);

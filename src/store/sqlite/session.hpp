@@ -18,12 +18,13 @@ public:
     [[nodiscard]] int liveness_descriptor() const override { return liveness_.get(); }
 
 private:
-    using Queues = std::vector<QueueRow*>;
-
-    [[nodiscard]] static std::size_t write(Transaction& tx, const Queues& queues, const Claimant& claimant,
-                                           const Exchange& request, ExchangeReply& reply);
-    static void claim_in_turn(Transaction& tx, const Queues& queues, const Claimant& claimant,
-                              const Exchange& request, std::size_t held, ExchangeReply& reply);
+    [[nodiscard]] std::size_t write(Transaction& tx, const Exchange& request, ExchangeReply& reply) const;
+    /// Returns what `dooms_seen_` is to be once the transaction has committed.
+    [[nodiscard]] std::vector<std::int64_t> look_after_active(Transaction& tx, const Claimant& claimant,
+                                                              Exchange::Reclaim which,
+                                                              ExchangeReply& reply) const;
+    void claim_in_turn(Transaction& tx, const Claimant& claimant, const Exchange& request, std::size_t held,
+                       ExchangeReply& reply) const;
 
     File& file_;
     const SessionOptions options_;

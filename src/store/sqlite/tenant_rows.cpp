@@ -1,5 +1,8 @@
 #include "store/sqlite/tenant_rows.hpp"
 
+#include <algorithm>
+#include <cstring>
+
 #include "jobs/store.hpp"
 #include "jobs/tenant_json.hpp"
 #include "jobs/tenant_limits.hpp"
@@ -17,67 +20,63 @@ void set_time_to_forget(TenantRow& tenant, WallTime now) {
     }
 }
 
-auto count_columns(const TenantRow& row) {
-    return std::tuple(row.id, row.backlog, row.active, row.finished, row.full_at, row.window, row.started,
-                      row.started_before, static_cast<const TenantState&>(row) != TenantState{});
-}
-
-/// Writes as many of `rows` as fill whole statements, and leaves the rest. Starting one costs more than a
-/// row.
-template <std::size_t... Place>
-void write_counts(Database& db, std::span<const TenantRow* const>& rows,
-                  std::index_sequence<Place...> places) {
-    static const std::string sql = ("REPLACE INTO tenants VALUES" + ... +
-                                    (std::string(Place > 0 ? "," : "") + " (?, ?, ?, ?, ?, ?, ?, ?, ?)"));
-    for (; rows.size() >= places.size(); rows = rows.subspan(places.size())) {
-        std::apply([&](const auto&... values) { db.execute(sql.c_str(), values...); },
-                   std::tuple_cat(count_columns(*rows[Place])...));
-    }
-}
-
 }  // namespace
 
-void TenantRows::read_range(TenantId first, TenantId last) {
-    // Most tenants have nothing in the later columns, and SQLite charges for each that is read.
-    Rows rows = db_.query(
-        "SELECT id, backlog, active, finished, full_at, window_at, started, started_before, has_state"
-        " FROM tenants WHERE id BETWEEN ? AND ?",
-        first, last);
-    for (TenantId id = 0; rows.next(id);) {
-        const auto [place, is_new] = rows_.try_emplace(id);
-        TenantRow& row = place->second;
-        bool has_state = false;
-        if (is_new) {
-            row.id = id;
-            rows.read(row.backlog, row.active, row.finished, row.full_at, row.window, row.started,
-                      row.started_before, has_state);
-            row.stored_counts = static_cast<const TenantCounts&>(row);
-        }
-        if (has_state && db_.query("SELECT settings, paused, pinned, cooldown_until, probes_from, next_probe,"
-                                   " probe_wait, adapted, review_at, memo, is_full, forget_at"
-                                   " FROM tenant_states WHERE id = ?",
-                                   id)
-                             .next(row.settings, row.paused, row.pinned, row.cooldown_until, row.probing.from,
-                                   row.probing.next, row.probing.wait, row.pace.limit, row.pace.review_at,
-                                   row.pace.memo, row.full, row.forget_at)) {
-            row.stored_state = static_cast<const TenantState&>(row);
-        }
+TenantRows::Block& TenantRows::block_of(TenantId id) {
+    if (last_block_ && last_block_->first == id / block_size) {
+        return last_block_->second;
     }
+    const auto [place, is_new] = blocks_.try_emplace(id / block_size);
+    last_block_ = &*place;
+    Block& block = place->second;
+    if (const auto bytes =
+            is_new ? db_.value<std::string>("SELECT bytes FROM tenant_counts WHERE block = ?", place->first)
+                   : std::nullopt) {
+        if (bytes->size() != sizeof block.slots) {
+            throw BadResult(Error::permanent("the store's tenants are damaged"));
+        }
+        std::memcpy(block.slots.data(), bytes->data(), sizeof block.slots);
+    }
+    return block;
 }
 
-void TenantRows::read_ahead(TenantId first, TenantId last, std::size_t needed) {
-    if (last > first && std::cmp_less(last - first, 2 * needed)) {
-        read_range(first, last);
-    }
+void TenantRows::store(TenantId id, const Slot& slot) {
+    Block& block = block_of(id);
+    block.slots.at(static_cast<std::size_t>(id % block_size)) = slot;
+    block.changed = true;
 }
 
 TenantRow* TenantRows::find(TenantId id) {
-    auto found = rows_.find(id);
-    if (id != 0 && found == rows_.end()) {
-        read_range(id, id);
-        found = rows_.find(id);
+    if (id == 0) {
+        return nullptr;
     }
-    return found == rows_.end() ? nullptr : &found->second;
+    Block& block = block_of(id);
+    const auto index = static_cast<std::size_t>(id % block_size);
+    const Slot& slot = block.slots.at(index);
+    std::optional<TenantRow>& known = block.rows.at(index);
+    if (known || !slot.exists) {
+        return known ? &*known : nullptr;
+    }
+    TenantRow& row = *rows_.emplace_back(&known.emplace());
+    row.id = id;
+    row.stored_counts = {.backlog = slot.backlog,
+                         .active = slot.active,
+                         .finished = slot.finished,
+                         .full_at = slot.full_at,
+                         .window = WallTime{Duration{slot.window.value()}},
+                         .started = slot.started,
+                         .started_before = slot.started_before};
+    static_cast<TenantCounts&>(row) = row.stored_counts;
+    if (slot.has_state &&
+        db_.query("SELECT settings, paused, pinned, cooldown_until, probes_from, next_probe, probe_wait,"
+                  " adapted, review_at, memo, is_full, forget_at FROM tenant_states WHERE id = ?",
+                  id)
+            .next(row.settings, row.paused, row.pinned, row.cooldown_until, row.probing.from,
+                  row.probing.next, row.probing.wait, row.pace.limit, row.pace.review_at, row.pace.memo,
+                  row.full, row.forget_at)) {
+        row.stored_state = static_cast<const TenantState&>(row);
+    }
+    return &row;
 }
 
 TenantRow* TenantRows::find(const std::string& name) {
@@ -96,7 +95,9 @@ TenantRow& TenantRows::find_or_create(const std::string& name) {
     }
     db_.execute("INSERT INTO tenant_names (prefix, name) VALUES (?, ?)", prefix_, name);
     const TenantId id = sqlite3_last_insert_rowid(db_.handle());
-    db_.execute("INSERT INTO tenants (id) VALUES (?)", id);
+    Slot slot{};
+    slot.exists = 1;
+    store(id, slot);
     ++created_;
     return *(by_name_[name] = find(id));
 }
@@ -117,35 +118,46 @@ const Tier& TenantRows::limits(const std::string& settings) {
 
 std::vector<TenantRow*> TenantRows::freed() {
     std::vector<TenantRow*> found;
-    for (auto& [id, row] : rows_) {
-        if (std::exchange(row.freed_slot, false) && row.full) {
-            found.push_back(&row);
+    for (TenantRow* row : rows_) {
+        if (std::exchange(row->freed_slot, false) && row->full) {
+            found.push_back(row);
         }
     }
     return found;
 }
 
 void TenantRows::write_back(WallTime now) {
-    std::vector<const TenantRow*> changed;
-    for (auto& [id, row] : rows_) {
+    for (TenantRow* held : rows_) {
+        TenantRow& row = *held;
         set_time_to_forget(row, now);
         const TenantState& state = row;
         const bool state_changed = state != row.stored_state;
         if (state_changed) {
-            db_.execute("REPLACE INTO tenant_states VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", id,
+            db_.execute("REPLACE INTO tenant_states VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row.id,
                         row.settings, row.paused, row.pinned, row.cooldown_until, row.probing.from,
                         row.probing.next, row.probing.wait, row.pace.limit, row.pace.review_at, row.pace.memo,
                         row.full, row.forget_at);
         }
         if (state_changed || static_cast<const TenantCounts&>(row) != row.stored_counts) {
-            changed.push_back(&row);
+            store(row.id, {.backlog = row.backlog,
+                           .active = static_cast<std::uint32_t>(row.active),
+                           .finished = row.finished,
+                           .full_at = row.full_at,
+                           .window = row.window.time_since_epoch().count(),
+                           .started = row.started,
+                           .started_before = row.started_before,
+                           .exists = 1,
+                           .has_state = static_cast<std::uint8_t>(state != TenantState{})});
         }
     }
-    std::span<const TenantRow* const> left = changed;
-    write_counts(db_, left, std::make_index_sequence<10>());
-    write_counts(db_, left, std::make_index_sequence<1>());
-    if (created_ > 0) {
-        forget_some(now);
+    forget_some(now);
+    for (const auto& [number, block] : blocks_) {
+        if (block.changed && std::ranges::any_of(block.slots, &Slot::exists)) {
+            db_.execute("REPLACE INTO tenant_counts VALUES (?, ?)", number,
+                        Bytes{{reinterpret_cast<const char*>(block.slots.data()), sizeof block.slots}});
+        } else if (block.changed) {
+            db_.execute("DELETE FROM tenant_counts WHERE block = ?", number);
+        }
     }
 }
 
@@ -157,7 +169,7 @@ void TenantRows::forget_some(WallTime now) {
             return;
         }
         db_.execute("DELETE FROM tenant_names WHERE id = ?", id);
-        db_.execute("DELETE FROM tenants WHERE id = ?", id);
+        store(*id, {});
         db_.execute("DELETE FROM tenant_states WHERE id = ?", id);
         db_.execute("DELETE FROM lanes WHERE tenant = ?", id);
     }

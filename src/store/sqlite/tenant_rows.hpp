@@ -1,7 +1,10 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <unordered_map>
+
+#include <boost/endian/arithmetic.hpp>
 
 #include <holdfast/jobs/tenants.hpp>
 
@@ -75,8 +78,6 @@ public:
     [[nodiscard]] TenantRow* find(TenantId id);
     [[nodiscard]] TenantRow* find(const std::string& name);
     [[nodiscard]] TenantRow& find_or_create(const std::string& name);
-    /// Reads the tenants from `first` to `last` with one statement, if that is likely to be quicker.
-    void read_ahead(TenantId first, TenantId last, std::size_t needed);
 
     /// The limits that `settings` give, and the text of their tier.
     [[nodiscard]] const Tier& limits(const std::string& settings);
@@ -90,12 +91,39 @@ public:
     void write_back(WallTime now);
 
 private:
-    void read_range(TenantId first, TenantId last);
+    /// A tenant's place in a row of `tenant_counts`: its TenantCounts, or zeros if there is no such tenant.
+    struct Slot {
+        boost::endian::little_uint64_t backlog;
+        boost::endian::little_uint32_t active;
+        boost::endian::little_uint64_t finished;
+        boost::endian::little_int64_t full_at;
+        boost::endian::little_int64_t window;
+        boost::endian::little_uint32_t started;
+        boost::endian::little_uint32_t started_before;
+        std::uint8_t exists;
+        /// It has a row in `tenant_states`. Most do not.
+        std::uint8_t has_state;
+    };
+    /// A round serves tenants in the order of their ids, so neighbours share a row.
+    static constexpr TenantId block_size = 16;
+    struct Block {
+        std::array<Slot, block_size> slots{};
+        std::array<std::optional<TenantRow>, block_size> rows;
+        bool changed = false;
+
+        // NOLINTNEXTLINE(modernize-use-equals-default): that one would first fill all the rows with zeros
+        Block() {}
+    };
+
+    [[nodiscard]] Block& block_of(TenantId id);
+    void store(TenantId id, const Slot& slot);
     void forget_some(WallTime now);
 
     Database& db_;
     const std::string& prefix_;
-    std::map<TenantId, TenantRow> rows_;
+    std::map<TenantId, Block> blocks_;
+    std::pair<const TenantId, Block>* last_block_ = nullptr;
+    std::vector<TenantRow*> rows_;
     std::unordered_map<std::string, TenantRow*> by_name_;
     std::map<std::string, Tier> limits_;
     std::size_t created_ = 0;

@@ -19,10 +19,9 @@ QueueRow* Transaction::find_queue(const std::string& name) {
         return &known->second;
     }
     Rows rows = db.query(
-        "SELECT id, paused, concurrency, rate_max, rate_window, window_end, window_count, last_job, front, "
-        "back, dooms,"
-        " event_batches, event_count, total_completed, total_failed, has_tenants, turn, served, probes_from,"
-        " next_probe, probe_wait, waiting, active, delayed, waiting_children, completed, failed"
+        "SELECT id, paused, concurrency, rate_max, rate_window, window_end, window_count, last_job, front,"
+        " back, dooms, event_batches, event_count, total_completed, total_failed, has_tenants, turn, served,"
+        " probes_from, next_probe, probe_wait, waiting, active, delayed, waiting_children, completed, failed"
         " FROM queues WHERE prefix = ? AND name = ?",
         prefix, name);
     if (!rows.next()) {
@@ -74,19 +73,20 @@ Peers::Channels Transaction::commit() {
         const QueueStatus& status = queue.status;
         const bool freed_slot = status.concurrency > 0 &&
                                 status.count(JobState::active) < queue.stored.status.count(JobState::active);
-        if (queue.has_news || freed_slot) {
+        // A worker that releases a job often claims it at once, and would only wake itself.
+        const bool has_work = queue.count(JobState::waiting) + queue.count(JobState::delayed) > 0;
+        if (((queue.has_news || freed_slot) && has_work) || queue.dooms != queue.stored.dooms) {
             channels |= Peers::work_channel(name);
         }
         // A transaction that writes nothing costs no fsync, which keeps an idle worker idle.
         if (queue.stored != queue) {
             db.execute(
-                "UPDATE queues SET (paused, concurrency, rate_max, rate_window, window_end, window_count, "
-                "last_job,"
-                " front, back, dooms, event_batches, event_count, waiting, active, delayed, waiting_children,"
-                " completed, failed, total_completed, total_failed, has_tenants, turn, served, probes_from,"
-                " next_probe, probe_wait)"
-                " = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id "
-                "= ?",
+                "UPDATE queues SET (paused, concurrency, rate_max, rate_window, window_end, window_count,"
+                " last_job, front, back, dooms, event_batches, event_count, waiting, active, delayed,"
+                " waiting_children, completed, failed, total_completed, total_failed, has_tenants, turn,"
+                " served, probes_from, next_probe, probe_wait)"
+                " = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+                " WHERE id = ?",
                 status.paused, status.concurrency, status.rate.max, status.rate.window, queue.window_end,
                 queue.window_count, queue.last_job, queue.front, queue.back, queue.dooms, queue.event_batches,
                 queue.event_count, status.counts[0], status.counts[1], status.counts[2], status.counts[3],

@@ -6,6 +6,7 @@
 #include "store/sqlite/database.hpp"
 #include "store/sqlite/event_log.hpp"
 #include "store/sqlite/keys.hpp"
+#include "store/sqlite/new_states.hpp"
 #include "store/sqlite/peers.hpp"
 #include "store/sqlite/tenant_rows.hpp"
 
@@ -60,6 +61,8 @@ public:
     /// Null if there is no such queue. The row stays where it is until the transaction ends.
     [[nodiscard]] QueueRow* find_queue(const std::string& name);
     [[nodiscard]] QueueRow& find_or_create_queue(const std::string& name);
+    /// If so, its row in the file may be out of date.
+    [[nodiscard]] bool has_read_queue(const std::string& name) const { return queues_.contains(name); }
 
     /// Returns the channels to ring.
     [[nodiscard]] Peers::Channels commit();
@@ -67,6 +70,9 @@ public:
     Database& db;
     const std::string& prefix;
     TenantRows tenants{db, prefix};
+    NewStates new_states;
+    /// False once a search has found no deduplication id that has expired.
+    bool may_have_expired_ids = true;
 
 private:
     Scope scope_;

@@ -6,9 +6,11 @@
 #include <holdfast/jobs/limits.hpp>
 
 #include "store/sqlite/attachments.hpp"
+#include "store/sqlite/completions.hpp"
 #include "store/sqlite/cursors.hpp"
 #include "store/sqlite/flows.hpp"
 #include "store/sqlite/lifecycle.hpp"
+#include "store/sqlite/runs.hpp"
 #include "store/sqlite/tenants.hpp"
 
 namespace holdfast::detail::sqlite {
@@ -23,10 +25,31 @@ void tighten(std::optional<T>& limit, const std::optional<T>& other) {
 
 }  // namespace
 
-WriteStatus JobWriter::apply(QueueRow& queue, const JobWrite& write) {
+std::vector<WriteStatus> JobWriter::apply(std::span<const std::string> queues,
+                                          std::span<const JobWrite> writes) {
+    std::vector<WriteStatus> statuses;
+    statuses.reserve(writes.size());
+    for (const auto run : runs_of(writes, complete_alike)) {
+        QueueRow* queue = tx_.find_queue(queues[run.front().lease.queue]);
+        if (!queue) {
+            statuses.insert(statuses.end(), run.size(), WriteStatus::lost);
+            continue;
+        }
+        const std::vector<bool> completed = complete_together(tx_, *queue, owner_, run);
+        for (std::size_t index = 0; index < run.size(); ++index) {
+            statuses.push_back(apply_one(*queue, run[index], completed[index]));
+        }
+    }
+    return statuses;
+}
+
+WriteStatus JobWriter::apply_one(QueueRow& queue, const JobWrite& write, bool completed) {
     // Retention may remove the job as it ends.
     const auto started = start_if_it_matters(tx_, queue, write);
-    const WriteStatus status = apply_to_job(queue, write);
+    if (completed) {
+        ended(queue, write.lease.handle, JobState::completed, std::get<Complete>(write.settlement).keep);
+    }
+    const WriteStatus status = completed ? WriteStatus::applied : apply_to_job(queue, write);
     if (started && status == WriteStatus::applied) {
         apply_holdups(tx_, queue, write, *started, reports_);
     }
@@ -42,9 +65,6 @@ std::vector<PaceReport> JobWriter::take_reports() {
 }
 
 WriteStatus JobWriter::apply_to_job(QueueRow& queue, const JobWrite& write) {
-    if (complete_quickly(queue, write)) {
-        return WriteStatus::applied;
-    }
     auto job = load_job(tx_, queue, write.lease.handle);
     if (!job || job->state() != JobState::active || job->rank != owner_ || job->token != write.lease.token) {
         return WriteStatus::lost;
@@ -52,38 +72,16 @@ WriteStatus JobWriter::apply_to_job(QueueRow& queue, const JobWrite& write) {
     if (const WriteStatus status = check(*job, write); status != WriteStatus::applied) {
         return status;
     }
+    const JobRow loaded = *job;
     if (write.changes) {
         change(*job, *write.changes);
     }
-    settle(*job, write.settlement);
+    if (write.settles()) {
+        settle(*job, write.settlement);
+    } else if (*job != loaded) {
+        save(tx_, *job);
+    }
     return WriteStatus::applied;
-}
-
-/// The usual case, a job that concerns no other and simply completes, takes one statement.
-bool JobWriter::complete_quickly(QueueRow& queue, const JobWrite& write) {
-    const auto* complete = std::get_if<Complete>(&write.settlement);
-    if (!complete || write.changes ||
-        tx_.db.execute("UPDATE OR FAIL states SET list = ?, rank = ?, finished_at = ?, result = ?, attempts "
-                       "= attempts + 1,"
-                       " token = NULL, lease_end = NULL, alone = 0, doom = NULL, error = NULL"
-                       " WHERE key = ? AND list = ? AND rank = ? AND token = ? AND NOT linked AND NOT open "
-                       "AND pending_children = 0",
-                       list_of(queue.id, JobState::completed), queue.back + 1, tx_.now, complete->result,
-                       write.lease.handle, list_of(queue.id, JobState::active), owner_,
-                       write.lease.token) == 0) {
-        return false;
-    }
-    ++queue.back;
-    --queue.count(JobState::active);
-    ++queue.count(JobState::completed);
-    ++queue.totals.completed;
-    if (TenantRow* tenant = tx_.tenants.find(write.lease.tenant_handle)) {
-        tenant->leave(JobState::active);
-        ++tenant->finished;
-    }
-    queue.events.add(EventType::completed, write.lease.id, complete->result);
-    ended(queue, write.lease.handle, JobState::completed, complete->keep);
-    return true;
 }
 
 WriteStatus JobWriter::check(const JobRow& job, const JobWrite& write) {
@@ -146,7 +144,7 @@ void JobWriter::settle(JobRow& job, const Settlement& settlement) {
         return;
     }
     const auto* failure = std::get_if<Fail>(&settlement);
-    if (failure || (job.doom && !std::holds_alternative<Continue>(settlement))) {
+    if (failure || job.doom) {
         job.attempts += failure && failure->uses_attempt ? 1 : 0;
         fail_job(tx_, job, job.doom ? *job.doom : failure->reason);
         ended(*job.queue, job.key, JobState::failed, failure ? failure->keep : Retention{});
@@ -164,7 +162,7 @@ void JobWriter::settle(JobRow& job, const Settlement& settlement) {
         run_after(postpone->delay);
     } else if (std::holds_alternative<AwaitChildren>(settlement) && job.awaits_children()) {
         job.await_children();
-    } else if (!std::holds_alternative<Continue>(settlement)) {
+    } else {
         job.enqueue(JobRow::End::front);
     }
     save(tx_, job);
