@@ -48,6 +48,7 @@ public:
     explicit PostgresBench(Report& report) : report_(report) {
         check(postgres::migrate(pool_));
         server_.psql("create table orders (id text primary key, body json not null)");
+        server_.psql("create table answers (id text primary key, body text not null)");
     }
 
     void keys() {
@@ -62,16 +63,27 @@ public:
             const std::string id = random_id();
             postgres::run_once(pool_, {.tenant = "acme", .key = id, .request = payload_}, order(id)).value();
         };
+        // The least that any wrapper adds: it asks before the command runs, and stores the answer.
+        const auto padded = [&] {
+            check(pool_.transact([&](Transaction& tx) -> Result<> {
+                HOLDFAST_TRY(tx.query("select from answers where id = $1", {random_id()}));
+                HOLDFAST_TRY(order(random_id())(tx));
+                return tx.defer("insert into answers values ($1, $2)", {random_id(), payload_});
+            }));
+        };
         rate_on_threads(16, 480, wrapped);
         for (const int threads : {1, 16}) {
             std::vector<double> rates;
             std::vector<double> shares;
+            std::vector<double> limits;
             for (int round = 0; round < 9; ++round) {
                 rates.push_back(rate_on_threads(threads, 1600, bare));
                 shares.push_back(100 * rate_on_threads(threads, 1600, wrapped) / rates.back());
+                limits.push_back(100 * rate_on_threads(threads, 1600, padded) / rates.back());
             }
             Report::note(fmt::format("bare transaction, {} at a time", threads), median(rates), "/s");
             report_.at_least("  with an idempotency key", median(shares), 60, "%");
+            Report::note("  with only a look-up before it and an INSERT after it", median(limits), "%");
         }
     }
 

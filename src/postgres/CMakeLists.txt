@@ -1,7 +1,8 @@
 set(transactions connection.cpp errors.cpp pool.cpp pool_state.cpp schema.cpp transaction.cpp value.cpp)
 set(keys cleaning.cpp http.cpp idempotency.cpp inbox.cpp key_record.cpp)
 set(outbox
-  claims.cpp diagnosis.cpp outbox.cpp outbox_gauge.cpp queue_sink.cpp relay.cpp sink.cpp verdict.cpp webhook_sink.cpp)
+  claims.cpp destinations.cpp diagnosis.cpp listener.cpp outbox.cpp outbox_gauge.cpp queue_sink.cpp relay.cpp
+  sink.cpp verdict.cpp webhook_sink.cpp)
 set(effects effects/perform.cpp effects/reconcile.cpp effects/repair.cpp effects/rules.cpp effects/table.cpp)
 
 holdfast_module(postgres

@@ -79,15 +79,19 @@ Result<> validate_url(const std::string& url) {
     return {};
 }
 
+Result<> validate_text(std::string_view what, std::string_view text, std::size_t most) {
+    if (text.size() > most || !is_utf8(text) || text.find('\0') != std::string_view::npos) {
+        return fail(Error::invalid_input(
+            fmt::format("{} must be UTF-8 text of at most {} bytes, with no NUL", what, most)));
+    }
+    return {};
+}
+
 Result<> validate_name(std::string_view what, std::string_view text, bool required) {
     if (required && text.empty()) {
         return fail(Error::invalid_input(fmt::format("{} cannot be empty", what)));
     }
-    if (text.size() > 255 || !is_utf8(text) || text.find('\0') != std::string_view::npos) {
-        return fail(Error::invalid_input(
-            fmt::format("{} must be UTF-8 text of at most 255 bytes, with no NUL", what)));
-    }
-    return {};
+    return validate_text(what, text, 255);
 }
 
 }  // namespace holdfast::postgres

@@ -23,7 +23,9 @@ namespace holdfast::postgres {
 /// host, port or database, and so quote it in an error.
 [[nodiscard]] Result<> validate_url(const std::string& url);
 
-/// Refuses what is over 255 bytes or not UTF-8 and, if `required`, what is empty.
+/// Refuses what is over `most` bytes, or is not text that PostgreSQL stores.
+[[nodiscard]] Result<> validate_text(std::string_view what, std::string_view text, std::size_t most);
+/// Does so for 255 bytes and refuses, if `required`, what is empty.
 [[nodiscard]] Result<> validate_name(std::string_view what, std::string_view text, bool required = false);
 
 }  // namespace holdfast::postgres

@@ -79,12 +79,15 @@ Result<KeyLookup> read_key(Transaction& transaction, const IdempotencyKey& key) 
 
 Result<KeyLookup> look_up_key(Transaction& transaction, const IdempotencyKey& key, bool wait) {
     // The read is a statement of its own, so that it sees what the lock's last holder committed.
-    HOLDFAST_TRY(transaction.state().add(
-        {wait ? "select true from pg_advisory_xact_lock(hashtextextended($2, hashtextextended($1, 7210002)))"
-              : "select pg_try_advisory_xact_lock(hashtextextended($2, hashtextextended($1, 7210002)))",
-         {key.tenant, key.key}}));
+    const auto on_lock = [&](std::string_view call) -> Statement {
+        return {std::string(call) + "(hashtextextended($2, hashtextextended($1, 7210002)))",
+                {key.tenant, key.key}};
+    };
+    TransactionState& state = transaction.state();
+    HOLDFAST_TRY(wait ? state.add(on_lock("select true from pg_advisory_xact_lock"))
+                      : state.add_instant(on_lock("select pg_try_advisory_xact_lock")));
     KeyLookup lookup = HOLDFAST_TRY(read_key(transaction, key));
-    lookup.locked = transaction.state().earlier_rows()[0].boolean(0);
+    lookup.locked = state.earlier_rows()[0].boolean(0);
     return lookup;
 }
 

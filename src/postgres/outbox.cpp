@@ -59,9 +59,8 @@ std::string topics_in_state(std::string_view state) {
 Result<std::vector<StoredEvent>> read_events(const Pool& pool, std::string_view payload,
                                              const Statement& selection, const Deadline& deadline) {
     const std::string sql = fmt::format(
-        "select topic, key, coalesce(nullif(name, ''), 'event'), {}, tenant, correlation_id, traceparent, "
-        "id, "
-        "event_id, (date_part('epoch', created_at) * 1000)::bigint, attempts, error from {}",
+        "select topic, key, coalesce(nullif(name, ''), 'event'), {}, tenant, correlation_id, traceparent,"
+        " id, event_id, (date_part('epoch', created_at) * 1000)::bigint, attempts, error from {}",
         payload, selection.sql);
     const Rows rows = HOLDFAST_TRY(pool.batch({use_outbox_indexes(), {sql, selection.parameters}},
                                               {.deadline = deadline, .read_only = true}));

@@ -1,8 +1,6 @@
 #include <sys/eventfd.h>
 
 #include <algorithm>
-#include <map>
-#include <set>
 #include <thread>
 
 #include <fmt/core.h>
@@ -19,21 +17,14 @@
 #include "core/wait.hpp"
 #include "postgres/claims.hpp"
 #include "postgres/cleaning.hpp"
+#include "postgres/destinations.hpp"
 #include "postgres/errors.hpp"
+#include "postgres/listener.hpp"
 #include "postgres/outbox_rows.hpp"
 #include "postgres/pool_state.hpp"
 
 namespace holdfast::postgres {
 namespace {
-
-constexpr Duration relay_call_timeout = std::chrono::seconds{10};
-/// So many events in each tick are a rush.
-constexpr int rush_events = 4;
-constexpr Duration rush_tick{20};
-constexpr Backoff outage_backoff{.kind = Backoff::Kind::exponential,
-                                 .delay = Duration{100},
-                                 .jitter = 0.5,
-                                 .cap = std::chrono::seconds{2}};
 
 /// The caller's thread listens and keeps time. Couriers, one for each batch that the sink takes at a time,
 /// claim, deliver and settle.
@@ -54,8 +45,6 @@ public:
             changed_.notify_all();
         });
         const auto health = watch_health([this] { return check_health(); });
-        // The session outlives the couriers, whose claims end with it.
-        std::unique_ptr<Connection> session;
         {
             std::vector<std::jthread> couriers;
             couriers.reserve(capacity_.batches);
@@ -63,11 +52,9 @@ public:
                 couriers.emplace_back([this] { carry(); });
             }
             for (std::uint32_t failures = 1; !stop_.stop_requested(); ++failures) {
-                const Result<> ended = listen(session, wake.get());
-                failures = is_listening_.exchange(false) ? 1 : failures;
-                is_rushed_ = false;
-                if (!ended) {
-                    session.reset();
+                const std::int64_t last_session = listener_.id();
+                if (const Result<> ended = listener_.listen(stop_.get_token(), wake.get()); !ended) {
+                    failures = listener_.id() == last_session ? failures : 1;
                     endure(ended.error(), failures);
                 }
             }
@@ -77,75 +64,14 @@ public:
     }
 
 private:
-    struct Pause {
-        std::uint32_t failures = 0;
-        Deadline end;
-    };
-
     Health check_health() {
-        if (!is_listening_ || is_cut_off_) {
+        if (!listener_.is_listening() || is_cut_off_) {
             return {Health::State::not_ready, "the relay cannot reach PostgreSQL"};
         }
-        const Lock lock(reach_mutex_);
-        if (stranded_.empty()) {
-            return {};
+        if (const auto topic = destinations_.stranded_topic()) {
+            return {Health::State::not_ready,
+                    fmt::format("the relay cannot reach the destination of '{}'", printable(*topic))};
         }
-        return {Health::State::not_ready,
-                fmt::format("the relay cannot reach the destination of '{}'", printable(*stranded_.begin()))};
-    }
-
-    Result<> listen(std::unique_ptr<Connection>& session, int wake) {
-        session = HOLDFAST_TRY(Connection::open(pool_.state().url, pool_.state().options.connect_timeout));
-        // A new id, as the server may not yet have noticed that the last session is gone.
-        const auto id = static_cast<std::int64_t>(random_bits());
-        const std::vector<Statement> greeting{{"select pg_advisory_lock($1)", {id}},
-                                              {.sql = "listen holdfast_outbox"}};
-        HOLDFAST_TRY(session->send(greeting, Deadline::after(relay_call_timeout)).rows);
-        id_ = id;
-        is_listening_ = true;
-        const auto call = [&](std::string_view function) {
-            const Statement statement{.sql = fmt::format("select {}(holdfast.sleepers_lock())", function)};
-            return session->send({&statement, 1}, Deadline::after(relay_call_timeout)).rows;
-        };
-        while (!stop_.stop_requested()) {
-            HOLDFAST_TRY(call("pg_advisory_lock_shared"));
-            HOLDFAST_TRY(sleep_until_rush(*session, wake));
-            HOLDFAST_TRY(call("pg_advisory_unlock_shared"));
-            HOLDFAST_TRY(serve_rush(*session, wake));
-        }
-        return {};
-    }
-
-    /// Calls a courier for each NOTIFY, until they come in quick succession.
-    Result<> sleep_until_rush(Connection& session, int wake) {
-        // A writer that began before this relay slept will not notify, so the first looks come sooner.
-        Duration wait{2};
-        Deadline in_succession;
-        for (int streak = 0; streak < rush_events && !stop_.stop_requested();) {
-            call_courier();
-            wait = std::min(wait * 2, options_.poll);
-            if (HOLDFAST_TRY(session.await_notification(Deadline::after(wait), wake))) {
-                streak = in_succession.expired() ? 0 : streak + 1;
-                in_succession = Deadline::after(rush_tick / rush_events);
-            }
-        }
-        return {};
-    }
-
-    /// Calls one for each tick, for as long as events keep coming. Writers are then spared the NOTIFY, and
-    /// the batches are larger.
-    Result<> serve_rush(Connection& session, int wake) {
-        constexpr int ticks = 5;
-        is_rushed_ = true;
-        do {
-            claimed_ = 0;
-            for (int tick = 0; tick < ticks; ++tick) {
-                call_courier();
-                sleep_unless_stopped(rush_tick, stop_.get_token());
-            }
-            HOLDFAST_TRY(session.await_notification(Deadline::after({}), wake));
-        } while (claimed_ >= std::size_t{ticks} * rush_events && !stop_.stop_requested());
-        is_rushed_ = false;
         return {};
     }
 
@@ -161,7 +87,7 @@ private:
         }
         log(failures == 1 ? LogLevel::warning : LogLevel::debug, "the relay is waiting for PostgreSQL",
             {{"error", error.message}});
-        sleep_unless_stopped(outage_backoff.after(failures, random_fraction()), stop_.get_token());
+        sleep_unless_stopped(relay_pause(failures), stop_.get_token());
     }
 
     void call_courier() {
@@ -183,7 +109,8 @@ private:
         const auto claim_id = static_cast<std::int64_t>(random_bits());
         std::uint32_t failures = 0;
         while (await_call()) {
-            const Result<> toured = is_listening_ ? tour({.relay = id_, .id = claim_id}) : Result<>();
+            const Result<> toured =
+                listener_.is_listening() ? tour({.relay = listener_.id(), .id = claim_id}) : Result<>();
             is_cut_off_ = !toured;
             failures = toured ? 0 : failures + 1;
             if (!toured) {
@@ -198,12 +125,12 @@ private:
         std::erase_if(topics, [&](const BusyTopic& topic) {
             return !options_.topics.empty() && std::ranges::count(options_.topics, topic.name) == 0;
         });
-        forget_idle_topics(topics);
+        destinations_.forget_all_but(topics);
         if (topics.empty() && options_.until_empty) {
             stop_.request_stop();
         }
         for (const BusyTopic& topic : topics) {
-            if (topic.has_work && !is_paused(topic.name) && !stop_.stop_requested()) {
+            if (topic.has_work && !destinations_.is_paused(topic.name) && !stop_.stop_requested()) {
                 HOLDFAST_TRY(carry_batch(claimant, topic.name));
             }
         }
@@ -217,7 +144,7 @@ private:
         if (claim.held_some || claim.rows.size() == capacity_.events) {
             call_courier();
         }
-        claimed_ += claim.rows.size();
+        listener_.count_claimed(claim.rows.size());
         if (claim.rows.empty()) {
             return {};
         }
@@ -230,11 +157,10 @@ private:
                                                                 Clock::system().wall(), random_fraction())
                                              : Judgement{};
         // Before the claim ends, so that no other courier runs into the same outage.
-        adjust_pause(topic, deliveries, verdict);
-        note_reach(topic, deliveries);
+        destinations_.note(topic, deliveries, verdict);
         HOLDFAST_TRY(settle_claim(pool_, claimant, topic, verdict, Deadline::after(relay_call_timeout)));
         record(verdict);
-        if (!is_rushed_ || claim.rows.size() == capacity_.events) {
+        if (!listener_.is_rushed() || claim.rows.size() == capacity_.events) {
             call_courier();
         }
         return {};
@@ -253,57 +179,6 @@ private:
         } catch (...) {
             return fail(error_of_throw());
         }
-    }
-
-    bool is_paused(const std::string& topic) {
-        const Lock lock(mutex_);
-        const auto pause = pauses_.find(topic);
-        return pause != pauses_.end() && !pause->second.end.expired();
-    }
-
-    /// A topic pauses while its destination is away, or turns back whole batches.
-    void adjust_pause(const std::string& topic, const Result<Deliveries>& deliveries,
-                      const Judgement& verdict) {
-        const bool is_turned_back =
-            deliveries && (deliveries->size() == capacity_.events || verdict.setbacks.empty()) &&
-            verdict.delivered.empty() && std::ranges::none_of(verdict.setbacks, &Setback::used_attempt);
-        const Lock lock(mutex_);
-        if (deliveries && !is_turned_back) {
-            pauses_.erase(topic);
-            return;
-        }
-        Pause& pause = pauses_[topic];
-        pause.end = Deadline::after(outage_backoff.after(++pause.failures, random_fraction()));
-        if (!deliveries) {
-            log(pause.failures % 50 == 1 ? LogLevel::warning : LogLevel::debug,
-                "the relay is waiting for its destination",
-                {{"topic", topic}, {"error", deliveries.error().message}});
-        }
-    }
-
-    /// A topic is stranded while its destination gives no verdict on any event that is sent.
-    void note_reach(const std::string& topic, const Result<Deliveries>& deliveries) {
-        const auto is_tried = [](const Result<>& one) {
-            return one || one.error().kind != ErrorKind::cancelled;
-        };
-        const auto is_answered = [&](const Result<>& one) {
-            return one || (is_tried(one) && one.error().kind != ErrorKind::refused &&
-                           one.error().kind != ErrorKind::unknown_outcome);
-        };
-        const Lock lock(reach_mutex_);
-        if (deliveries && std::ranges::any_of(*deliveries, is_answered)) {
-            stranded_.erase(topic);
-        } else if (!deliveries || std::ranges::any_of(*deliveries, is_tried)) {
-            stranded_.insert(topic);
-        }
-    }
-
-    /// Another relay may have delivered their events, and then no batch would tell of the outage's end.
-    void forget_idle_topics(const std::vector<BusyTopic>& busy) {
-        const Lock lock(reach_mutex_);
-        std::erase_if(stranded_, [&](const std::string& topic) {
-            return std::ranges::find(busy, topic, &BusyTopic::name) == busy.end();
-        });
     }
 
     void record(const Judgement& verdict) {
@@ -335,22 +210,15 @@ private:
     const RelayOptions& options_;
     const Sink::Capacity capacity_;
     std::stop_source stop_;
-    std::atomic<std::int64_t> id_ = 0;
-    std::atomic<bool> is_listening_ = false;
+    Listener listener_{pool_, options_.poll, [this] { call_courier(); }};
+    Destinations destinations_{capacity_.events};
     std::atomic<bool> is_cut_off_ = false;
-    std::atomic<bool> is_rushed_ = false;
-    std::atomic<std::size_t> claimed_ = 0;
 
     Mutex mutex_;
     Condition changed_;
     bool is_called_ HOLDFAST_GUARDED_BY(mutex_) = false;
-    std::map<std::string, Pause> pauses_ HOLDFAST_GUARDED_BY(mutex_);
     RelayTotals totals_ HOLDFAST_GUARDED_BY(mutex_);
     std::optional<Error> failure_ HOLDFAST_GUARDED_BY(mutex_);
-
-    /// Apart from `mutex_`, which is held while logging: a probe must not wait for stderr.
-    Mutex reach_mutex_;
-    std::set<std::string> stranded_ HOLDFAST_GUARDED_BY(reach_mutex_);
 };
 
 }  // namespace

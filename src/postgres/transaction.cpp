@@ -65,7 +65,14 @@ Result<> TransactionState::add(Statement statement) {
     return {};
 }
 
+Result<> TransactionState::add_instant(Statement select) {
+    HOLDFAST_TRY(add(std::move(select)));
+    starts_with_instant_ = starts_with_instant_ || unsent_.size() == 1;
+    return {};
+}
+
 Result<> TransactionState::prepare_flight() {
+    const bool has_instant = std::exchange(starts_with_instant_, false) && !unsent_.empty();
     const Duration left = deadline_.left();
     if (left == Duration{}) {
         unsent_.clear();
@@ -82,12 +89,16 @@ Result<> TransactionState::prepare_flight() {
     const Duration margin = std::min(left / 5, Duration{100});
     if (!is_borrowed() && !doom_ && statement_timeout_ > left - margin / 2) {
         statement_timeout_ = std::min(limits_->statement_timeout, left - margin);
-        unsent_.insert(
-            unsent_.begin(),
-            {"select set_config('statement_timeout', $1, true), set_config('lock_timeout', $2, true), "
-             "set_config('idle_in_transaction_session_timeout', $3, true)",
-             {timeout_setting(statement_timeout_), timeout_setting(limits_->lock_timeout),
-              timeout_setting(left)}});
+        if (!has_instant) {
+            unsent_.insert(unsent_.begin(), {.sql = "select null"});
+        }
+        Statement& select = unsent_.front();
+        for (const auto& [name, time] : {std::pair("statement_timeout", statement_timeout_),
+                                         std::pair("lock_timeout", limits_->lock_timeout),
+                                         std::pair("idle_in_transaction_session_timeout", left)}) {
+            select.parameters.emplace_back(timeout_setting(time));
+            select.sql += fmt::format(", set_config('{}', ${}, true)", name, select.parameters.size());
+        }
     }
     if (!begin_.empty()) {
         unsent_.insert(unsent_.begin(), {.sql = std::exchange(begin_, {})});

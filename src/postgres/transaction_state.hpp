@@ -25,6 +25,9 @@ public:
 
     /// Adds a statement to the next flight, in a borrowed transaction too.
     [[nodiscard]] Result<> add(Statement statement);
+    /// Adds a SELECT that has no FROM and never waits. If it is the first in its flight, the server's
+    /// timeouts are set in further columns of it, which saves a statement.
+    [[nodiscard]] Result<> add_instant(Statement select);
     /// Sends what was added, if anything, and returns the last statement's rows.
     [[nodiscard]] Result<Rows> flush();
     /// The rows of the statement before that one.
@@ -60,6 +63,7 @@ private:
     bool sees_newest_ = false;
     std::string begin_;
     std::vector<Statement> unsent_;
+    bool starts_with_instant_ = false;
     Rows earlier_rows_;
     int savepoints_ = 0;
     Duration statement_timeout_ = max_duration;

@@ -8,6 +8,7 @@
 #include "core/text.hpp"
 #include "core/try.hpp"
 #include "postgres/effects/state.hpp"
+#include "postgres/errors.hpp"
 
 namespace holdfast::postgres {
 namespace effects {
@@ -65,9 +66,9 @@ Result<std::string> perform_as(const Effects::State& state, const Intent& intent
     if (intent.key.empty()) {
         return fail(Error::invalid_input("an effect needs a key"));
     }
-    HOLDFAST_TRY(validate_effect_text("an effect's key", intent.key, max_effect_name));
-    HOLDFAST_TRY(validate_effect_text("an effect's tenant", intent.tenant, max_effect_name));
-    HOLDFAST_TRY(validate_effect_text("an effect's request", intent.request, max_effect_body));
+    HOLDFAST_TRY(validate_text("an effect's key", intent.key, max_effect_name));
+    HOLDFAST_TRY(validate_text("an effect's tenant", intent.tenant, max_effect_name));
+    HOLDFAST_TRY(validate_text("an effect's request", intent.request, max_effect_body));
 
     const Changed began =
         HOLDFAST_TRY(change_intent(state.pool, options.dependency, intent, caller.job, [&](EffectRow& row) {

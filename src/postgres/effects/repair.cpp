@@ -1,6 +1,7 @@
 #include "core/text.hpp"
 #include "core/try.hpp"
 #include "postgres/effects/table.hpp"
+#include "postgres/errors.hpp"
 
 namespace holdfast::postgres {
 
@@ -12,9 +13,9 @@ Result<Effect> repair_effect(const Pool& pool, std::int64_t id, const Repair& re
     if (repair.action != Repair::Action::confirm && !repair.result.empty()) {
         return fail(Error::invalid_input("only confirm takes a result"));
     }
-    HOLDFAST_TRY(validate_effect_text("a repair's actor", repair.actor, max_effect_name));
-    HOLDFAST_TRY(validate_effect_text("a repair's reason", repair.reason, max_effect_note));
-    HOLDFAST_TRY(validate_effect_text("a repair's result", repair.result, max_effect_body));
+    HOLDFAST_TRY(validate_text("a repair's actor", repair.actor, max_effect_name));
+    HOLDFAST_TRY(validate_text("a repair's reason", repair.reason, max_effect_note));
+    HOLDFAST_TRY(validate_text("a repair's result", repair.result, max_effect_body));
     const auto rule = [&](EffectRow& row) -> Result<Ruling> {
         return HOLDFAST_TRY(apply_repair(row, repair));
     };

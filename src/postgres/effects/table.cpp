@@ -160,14 +160,6 @@ Result<Changed> change_intent(const Pool& pool, const std::string& dependency, c
     return change_locked(pool, lock, "caller", rule);
 }
 
-Result<> validate_effect_text(std::string_view name, std::string_view text, std::size_t most) {
-    if (text.size() > most || text.find('\0') != std::string_view::npos || !is_utf8(text)) {
-        return fail(Error::invalid_input(
-            fmt::format("{} must be at most {} bytes of UTF-8, with no NUL", name, most)));
-    }
-    return {};
-}
-
 Result<> validate_dependency(std::string_view name) {
     constexpr auto allowed = boost::urls::unreserved_chars - '.' - '~';
     if (name.empty() || name.size() > max_effect_name || !std::ranges::all_of(name, allowed)) {

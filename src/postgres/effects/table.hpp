@@ -25,8 +25,6 @@ using Rule = std::function<Result<Ruling>(EffectRow&)>;
                                             const Intent& intent, const std::optional<JobRef>& job,
                                             const Rule& rule);
 
-/// Refuses what is over `most` bytes, or is not text that PostgreSQL stores.
-[[nodiscard]] Result<> validate_effect_text(std::string_view name, std::string_view text, std::size_t most);
 [[nodiscard]] Result<> validate_dependency(std::string_view name);
 
 inline constexpr std::size_t max_effect_name = 255;
