@@ -45,4 +45,22 @@ void delete_attachments(Transaction& tx, Key job, Attachment kind) {
     tx.db.execute("DELETE FROM attachments WHERE job = ? AND kind = ?", job, kind);
 }
 
+bool delete_some_attachments(Transaction& tx, Key first, Key last) {
+    Key job = 0;
+    Attachment kind{};
+    std::int64_t number = 0;
+    {
+        Rows rows = tx.db.query(
+            "SELECT job, kind, number, length(bytes) FROM attachments WHERE job BETWEEN ? AND ?"
+            " ORDER BY job, kind, number LIMIT 5000",
+            first, last);
+        for (std::size_t bytes = 0, size = 0; bytes < bytes_per_call && rows.next(job, kind, number, size);) {
+            bytes += size;
+        }
+    }
+    return tx.db.execute(
+               "DELETE FROM attachments WHERE job BETWEEN ?1 AND ?2 AND (job, kind, number) <= (?2, ?3, ?4)",
+               first, job, kind, number) > 0;
+}
+
 }  // namespace holdfast::detail::sqlite

@@ -16,5 +16,7 @@ void attach(Transaction& tx, Key job, Attachment kind, std::string_view bytes, s
 [[nodiscard]] std::optional<std::string> read_attachment(Transaction& tx, Key job, Attachment kind,
                                                          std::uint64_t number);
 void delete_attachments(Transaction& tx, Key job, Attachment kind);
+/// Deletes a bounded part of those of the jobs from `first` to `last`. False if there were none.
+[[nodiscard]] bool delete_some_attachments(Transaction& tx, Key first, Key last);
 
 }  // namespace holdfast::detail::sqlite

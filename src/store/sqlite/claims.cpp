@@ -6,7 +6,6 @@
 
 #include "jobs/store.hpp"
 #include "store/sqlite/lifecycle.hpp"
-#include "store/sqlite/runs.hpp"
 #include "store/sqlite/taker.hpp"
 
 namespace holdfast::detail::sqlite {
@@ -20,12 +19,7 @@ void promote_due(Transaction& tx, QueueRow& queue, ExchangeReply& reply) {
     if (queue.count(JobState::delayed) == 0) {
         return;
     }
-    struct Promoted {
-        Key key;
-        List list;
-        std::int64_t rank;
-    };
-    std::vector<Promoted> promoted;
+    std::vector<NewPlace> promoted;
     JobRow job{.queue = &queue};
     for (Rows rows = tx.db.query("SELECT rank, key, list, priority, states.tenant, custom_id"
                                  " FROM states CROSS JOIN jobs USING (key) WHERE list = ? ORDER BY rank, key",
@@ -44,14 +38,7 @@ void promote_due(Transaction& tx, QueueRow& queue, ExchangeReply& reply) {
         job.enqueue(JobRow::End::back);
         promoted.push_back({job.key, job.list, job.rank});
     }
-    const auto follows = [](const Promoted& one, const Promoted& next) {
-        return next.key == one.key + 1 && next.list == one.list;
-    };
-    for (const auto run : runs_of<Promoted>(promoted, follows)) {
-        const Promoted& first = run.front();
-        tx.db.execute("UPDATE OR FAIL states SET list = ?, rank = key + ? WHERE key BETWEEN ? AND ?",
-                      first.list, first.rank - first.key, first.key, run.back().key);
-    }
+    save_places(tx, promoted, "UPDATE OR FAIL states SET list = ?, rank = key + ? WHERE key BETWEEN ? AND ?");
 }
 
 /// How many jobs the queue's limits let start now.

@@ -1,6 +1,7 @@
 #include "store/sqlite/job_row.hpp"
 
 #include "core/text.hpp"
+#include "store/sqlite/runs.hpp"
 
 namespace holdfast::detail::sqlite {
 
@@ -81,6 +82,16 @@ std::optional<JobRow> find_job(Transaction& tx, const JobRef& job) {
     QueueRow* queue = tx.find_queue(job.queue);
     const auto key = queue ? find_key(tx, *queue, job.id) : std::nullopt;
     return key ? load_job(tx, *queue, *key) : std::nullopt;
+}
+
+void save_places(Transaction& tx, std::span<const NewPlace> places, const char* sql) {
+    const auto follows = [](const NewPlace& one, const NewPlace& next) {
+        return next.key == one.key + 1 && next.list == one.list && next.rank == one.rank + 1;
+    };
+    for (const auto run : runs_of(places, follows)) {
+        const NewPlace& first = run.front();
+        tx.db.execute(sql, first.list, first.rank - first.key, first.key, run.back().key);
+    }
 }
 
 void link_until_end(Transaction& tx, Key key) {

@@ -53,6 +53,17 @@ struct JobRow {
 void save(Transaction& tx, const JobRow& job);
 void link_until_end(Transaction& tx, Key key);
 
+/// Where a job has just been put.
+struct NewPlace {
+    Key key = 0;
+    List list = 0;
+    std::int64_t rank = 0;
+};
+
+/// Saves many moves with few statements. `sql` gets a list, what to add to a key for its rank, and the first
+/// and last key.
+void save_places(Transaction& tx, std::span<const NewPlace> places, const char* sql);
+
 /// Turns the `custom_id` column into the job's id.
 inline void complete_id(std::string& id, Key key) {
     if (id.empty()) {

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "core/try.hpp"
+#include "store/sqlite/attachments.hpp"
 #include "store/sqlite/flows.hpp"
 #include "store/sqlite/lifecycle.hpp"
 #include "store/sqlite/schedules.hpp"
@@ -100,21 +101,28 @@ void configure_queue(Transaction& tx, const std::string& name, const QueueSettin
 
 std::uint64_t retry_failed_jobs(Transaction& tx, const std::string& name, std::uint64_t most) {
     QueueRow* queue = tx.find_queue(name);
-    std::vector<Key> keys;
-    if (queue) {
-        Rows rows =
-            tx.db.query("SELECT key FROM states WHERE list = ? ORDER BY rank LIMIT ?",
-                        list_of(queue->id, JobState::failed), std::min(most, limits::jobs_per_commit));
-        for (Key key = 0; rows.next(key);) {
-            keys.push_back(key);
-        }
+    if (!queue) {
+        return 0;
     }
-    for (const Key key : keys) {
-        JobRow job = load_job(tx, *queue, key).value();
+    std::vector<NewPlace> places;
+    JobRow job{.queue = queue};
+    TenantId tenant = 0;
+    for (Rows rows =
+             tx.db.query("SELECT key, list, priority, open, pending_children, states.tenant, custom_id"
+                         " FROM states CROSS JOIN jobs USING (key) WHERE list = ? ORDER BY rank",
+                         list_of(queue->id, JobState::failed));
+         places.size() < std::min(most, limits::jobs_per_commit) &&
+         rows.next(job.key, job.list, job.priority, job.open, job.pending_children, tenant, job.id);) {
+        complete_id(job.id, job.key);
+        job.tenant = tx.tenants.find(tenant);
         revive(job);
-        save(tx, job);
+        places.push_back({job.key, job.list, job.rank});
     }
-    return keys.size();
+    save_places(
+        tx, places,
+        "UPDATE OR FAIL states SET list = ?, rank = key + ?, earlier_attempts = attempts, crashes = 0,"
+        " postponements = 0, finished_at = NULL, error = NULL WHERE key BETWEEN ? AND ?");
+    return places.size();
 }
 
 std::vector<OperationStatus> operate_on_jobs(Transaction& tx, const std::string& name, Operation operation,
@@ -161,9 +169,7 @@ bool destroy_part_of_queue(Transaction& tx, const std::string& name) {
     const Key first = key_of(queue->id, 0);
     const Key end = key_of(queue->id, last_number);
     // Output can be gigabytes, so it goes first and in parts of its own.
-    if (tx.db.execute("DELETE FROM attachments WHERE rowid IN (SELECT rowid FROM attachments WHERE job "
-                      "BETWEEN ? AND ? LIMIT 500)",
-                      first, end) > 0) {
+    if (delete_some_attachments(tx, first, end)) {
         return false;
     }
     Key last = first;
