@@ -1,8 +1,4 @@
-// What the embedded store costs with a long backlog, with many waiting coroutines, for a commit, and when
-// idle. `bench-embedded WORD` runs only that part.
-
-#include <fcntl.h>
-#include <unistd.h>
+// What the embedded store costs with a long backlog, with many waiting coroutines, and when idle.
 
 #include <algorithm>
 #include <thread>
@@ -11,7 +7,6 @@
 
 #include "bench/support/contestants.hpp"
 #include "bench/support/report.hpp"
-#include "core/file.hpp"
 #include "support/process.hpp"
 
 namespace holdfast::bench {
@@ -51,54 +46,6 @@ void wait_in_coroutines(Report& report) {
     report.at_most("10,000 coroutines: threads", waited.threads, 8);
 }
 
-/// Overwrites pages in turn and syncs each, which is the least that a commit can cost.
-double bare_syncs_per_second(const std::string& path, int count) {
-    const FileDescriptor file(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
-    const std::string page(4096, 'x');
-    const auto require = [](bool succeeded) {
-        if (!succeeded) {
-            throw BadResult(system_error("writing a page", errno));
-        }
-    };
-    const auto write_page = [&](int number) {
-        require(::pwrite(file.get(), page.data(), page.size(), number * std::ssize(page)) ==
-                std::ssize(page));
-    };
-    for (int number = 0; number < count; ++number) {
-        write_page(number);
-    }
-    require(::fsync(file.get()) == 0);
-    return count / seconds_for([&] {
-               for (int number = 0; number < count; ++number) {
-                   write_page(number);
-                   require(::fdatasync(file.get()) == 0);
-               }
-           });
-}
-
-/// A caller that waits for each commit before it makes the next is bound by the disk.
-void commit_one_at_a_time(Report& /*report*/) {
-    constexpr int commits = 5500;
-    std::vector<double> bare;
-    std::vector<double> adds;
-    std::vector<double> runs;
-    std::vector<double> steps;
-    for (int round = 0; round < rounds; ++round) {
-        const testing::TempFolder folder;
-        const Side side = holdfast_side(folder / "jobs.db");
-        bare.push_back(bare_syncs_per_second(folder / "bare", commits));
-        adds.push_back(commits / run(side, {.name = "add-singly", .count = commits}).seconds);
-        runs.push_back(commits / run(side, {.name = "work", .count = commits}).seconds);
-        // Each of these jobs makes ten checkpoints, and ends.
-        std::ignore = run(side, {.name = "add", .count = commits / 11});
-        steps.push_back(commits / run(side, {.name = "step", .count = commits / 11}).seconds);
-    }
-    Report::note("one page written and synced, with no store", median(bare), "/s");
-    Report::note("one at a time: adds", median(adds), "/s");
-    Report::note("one at a time: jobs run", median(runs), "/s");
-    Report::note("one at a time: checkpoints", median(steps), "/s");
-}
-
 void stand_idle(Report& report) {
     const testing::TempFolder folder;
     const Queue queue = Client::open(folder / "jobs.db").value().queue("q0");
@@ -126,16 +73,11 @@ void stand_idle(Report& report) {
 }  // namespace
 }  // namespace holdfast::bench
 
-int main(int count, char** words) {
+int main() {
     using namespace holdfast::bench;
-    return measure("The embedded store", [&](Report& report) {
-        for (const auto& [name, part] : {std::pair{"backlog", &work_off_a_backlog},
-                                         {"coroutines", &wait_in_coroutines},
-                                         {"commits", &commit_one_at_a_time},
-                                         {"idle", &stand_idle}}) {
-            if (count < 2 || std::string_view(name) == words[1]) {
-                part(report);
-            }
-        }
+    return measure("The embedded store", [](Report& report) {
+        work_off_a_backlog(report);
+        wait_in_coroutines(report);
+        stand_idle(report);
     });
 }
