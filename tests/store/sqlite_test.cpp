@@ -168,6 +168,23 @@ TEST_F(SqliteFile, KeepsItsLogBoundedAndGivesSpaceBack) {
     EXPECT_LT(fs::file_size(path), 200U << 10);
 }
 
+TEST_F(SqliteFile, DestroysAllOfAQueuesOutputInPartsAndNoneOfAnothers) {
+    const Client client = Client::open(path).value();
+    for (const std::string name : {"q", "other"}) {
+        ASSERT_TRUE(client.queue(name).add({}));
+        const Claimer worker(client, {name});
+        const Changes changes{.logs = {"line"}, .output = std::vector<std::string>(6000, "piece")};
+        ASSERT_EQ(worker.write(worker.claim_one(), Complete{.result = "1"}, changes), WriteStatus::applied);
+    }
+    const auto attachments = [&] {
+        return sqlite::Database(path, 1s).value<int>("SELECT count(*) FROM attachments");
+    };
+    ASSERT_FALSE(client.store().destroy_some("q").value());
+    EXPECT_EQ(attachments(), 7002);
+    ASSERT_TRUE(client.queue("q").destroy());
+    EXPECT_EQ(attachments(), 6001);
+}
+
 TEST_F(SqliteFile, KeepsFewerEventsWhenResultsAreLarge) {
     const Client client = Client::open(path).value();
     ASSERT_TRUE(client.queue("q").add_bulk(std::vector<JobSpec>(40)));
