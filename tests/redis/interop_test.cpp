@@ -339,6 +339,14 @@ TEST_P(BullMq, AJobWithBrokenJsonFailsOnceWithItsReason) {
     EXPECT_EQ(job("1").attempts_made + job("2").attempts_made, 2U);
 }
 
+TEST_P(BullMq, AnAbsurdCountOfAttemptsIsNotRetriedWithoutEnd) {
+    for (const char* count : {"1e300", "-1e300", "nan"}) {
+        const std::string id = queue.add({.opts = {.attempts = 3}}).value();
+        redis.call({"HSET", "bull:q:" + id, "atm", count});
+    }
+    EXPECT_EQ(drain([](Job& /*job*/) -> JobResult { return fail(Error::transient("no")); }).failed, 3U);
+}
+
 TEST_P(BullMq, BullBoardListsRetriesAndRemovesOurJobs) {
     ASSERT_TRUE(queue.add_bulk(std::vector<JobSpec>(2, {.name = "ours", .data = "[1]"})));
     drain([](Job& /*claimed*/) { return fail(Error::permanent("broke")); });

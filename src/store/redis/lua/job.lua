@@ -16,7 +16,7 @@ function job.load(queue, id)
   local row = call("HMGET", key, "priority", "parent", "deid", "defa", "stacktrace", "atm")
   return {
     queue = queue, id = id, key = key, priority = tonumber(row[1]) or 0, parent = row[2], deduplication = row[3],
-    doom = row[4], failures = row[5], attempts = tonumber(row[6]) or 0,
+    doom = row[4], failures = row[5], attempts = math.min(math.max(0, tonumber(row[6]) or 0), 2 ^ 31),
   }
 end
 
