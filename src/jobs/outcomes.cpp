@@ -19,12 +19,13 @@ bool ends_job(const Event& event) {
 }
 
 /// The outcome of a job that is gone, if the events still tell it: its retention may have removed it at once.
-Result<std::string> outcome_in_events(const Queue& queue, const std::string& id) {
-    std::optional<Event> last;
+/// If one that ended it is known, the events are read on from `position`, and otherwise from the oldest.
+Result<std::string> outcome_in_events(const Queue& queue, const std::string& id, std::optional<Event> last,
+                                      const std::string& position) {
     const std::string end = HOLDFAST_TRY(queue.event_position());
     // The queue keeps far fewer events than this, so the bound ends only a chase after a busy queue's newest.
     constexpr std::size_t most_events = 100'000;
-    EventPage page;
+    EventPage page{.position = last ? position : ""};
     for (std::size_t read = 0; read < most_events && page.position != end; read += page.events.size()) {
         page = HOLDFAST_TRY(queue.events(page.position));
         for (const Event& event : page.events) {
@@ -42,16 +43,14 @@ Result<std::string> outcome_in_events(const Queue& queue, const std::string& id)
                 : fail(queue.state().no_such_job(id));
 }
 
-/// None while the job is unfinished. `end` is its last event, if that ended it.
+/// None while the job is unfinished. `end` is the last event up to `position` that ended it, if one is known.
 std::optional<Result<std::string>> stored_outcome(const Queue& queue, const std::string& id,
-                                                  std::optional<Event> end) {
+                                                  std::optional<Event> end, const std::string& position) {
     const auto job = queue.get(id);
-    if (!job && job.error().code != ErrorCode::not_found) {
-        return fail(job.error());
-    }
     if (!job) {
-        return end && end->type == EventType::completed ? std::move(end->detail)
-                                                        : outcome_in_events(queue, id);
+        return job.error().code == ErrorCode::not_found
+                   ? outcome_in_events(queue, id, std::move(end), position)
+                   : fail(job.error());
     }
     const bool completed = job->state == JobState::completed;
     return is_finished(job->state)
@@ -85,9 +84,10 @@ std::optional<Result<std::string>> OutcomeWatch::follow(const Queue& queue, cons
         }
         if (position_ && std::exchange(waiter.must_look, false)) {
             auto end = std::exchange(waiter.end, {});
+            const std::string position = *position_;
 
             const Unlock unlock(mutex_);
-            if (auto known = stored_outcome(queue, id, std::move(end))) {
+            if (auto known = stored_outcome(queue, id, std::move(end), position)) {
                 return known;
             }
         } else if (position_ && deadline.expired()) {

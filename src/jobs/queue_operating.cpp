@@ -76,43 +76,36 @@ Result<> operate_on_family(const Queue& queue, Operation operation, const std::s
     return operation == Operation::remove ? operate_on_one(queue, operation, id) : Result<>();
 }
 
-/// Operates on the jobs in `state` that reached it `age` ago or more, and returns on how many.
-Result<std::uint64_t> operate_on_old(const Queue& queue, Operation operation, JobState state, Duration age) {
-    detail::Store* store = HOLDFAST_TRY(queue.state().store());
-    const WallTime cutoff = age > Duration{} ? HOLDFAST_TRY(store->now()) - age : WallTime::max();
-    // Looking at no more jobs than there are now keeps this from chasing those that arrive meanwhile.
-    std::uint64_t left = HOLDFAST_TRY(queue.status()).count(state);
-    if (operation == Operation::remove && is_finished(state)) {
-        return store->remove_finished(queue.name(), state, cutoff, left);
-    }
+/// Removes those of the first `count` jobs in an unfinished state that were added by `cutoff`, and returns
+/// how many.
+Result<std::uint64_t> remove_unfinished(const Queue& queue, JobState state, WallTime cutoff,
+                                        std::uint64_t count) {
     std::uint64_t done = 0;
     JobQuery query{.state = state, .brief = true};
-    while (left > 0) {
-        query.limit = std::min<std::uint64_t>(left, limits::jobs_per_commit);
+    while (count > 0) {
+        query.limit = std::min<std::uint64_t>(count, limits::jobs_per_commit);
         const auto page = HOLDFAST_TRY(queue.list(query));
-        const auto is_old = [&](const JobRecord& job) {
-            return job.finished_at.value_or(job.created_at) <= cutoff;
-        };
-        std::vector<std::string> ids;
-        for (const JobRecord& job : page) {
-            if (is_old(job)) {
-                ids.push_back(job.id);
-            }
-        }
         if (page.empty()) {
             break;
         }
-        const auto statuses = HOLDFAST_TRY(store->operate(queue.name(), operation, ids, state));
+        std::vector<std::string> ids;
+        for (const JobRecord& job : page) {
+            if (job.created_at <= cutoff) {
+                ids.push_back(job.id);
+            }
+        }
+        const auto statuses =
+            HOLDFAST_TRY(queue.client().store().operate(queue.name(), Operation::remove, ids, state));
         auto status = statuses.begin();
         for (const JobRecord& job : page) {
-            const OperationStatus fate = is_old(job) ? *status++ : OperationStatus::next_turn;
+            const OperationStatus fate = job.created_at <= cutoff ? *status++ : OperationStatus::next_turn;
             done += fate == OperationStatus::done ? 1 : 0;
             if (fate == OperationStatus::next_turn) {
                 // The next page starts after the last job that stays.
                 query.after = job.position;
             }
         }
-        left -= page.size();
+        count -= page.size();
     }
     return done;
 }
@@ -170,7 +163,12 @@ Result<std::uint64_t> Queue::clean(JobState state, Duration age) const {
     if (state == JobState::active) {
         return fail(Error::invalid_input("running jobs cannot be cleaned; cancel them first"));
     }
-    return operate_on_old(*this, Operation::remove, state, age);
+    detail::Store* store = HOLDFAST_TRY(state_->store());
+    const WallTime cutoff = age > Duration{} ? HOLDFAST_TRY(store->now()) - age : WallTime::max();
+    // Looking at no more jobs than there are now keeps this from chasing those that arrive meanwhile.
+    const std::uint64_t count = HOLDFAST_TRY(status()).count(state);
+    return is_finished(state) ? store->remove_finished(name(), state, cutoff, count)
+                              : remove_unfinished(*this, state, cutoff, count);
 }
 
 Result<> Queue::destroy() const {

@@ -30,6 +30,20 @@ TEST_P(Engine, CallersThatWaitTogetherEachGetTheirOwnOutcome) {
     }
 }
 
+TEST_P(Engine, ACallerNeverGetsTheResultOfAnEarlierJobWithTheSameId) {
+    const Background worker(queue, echo_unless_negative, {.concurrency = 8});
+    std::vector<std::jthread> callers(6);
+    for (int number = 0; std::jthread & caller : callers) {
+        caller = std::jthread([this, id = "own" + std::to_string(++number)] {
+            for (int round = 0; round < 50; ++round) {
+                const std::string data = std::to_string(round);
+                ASSERT_TRUE(queue.add({.data = data, .opts = {.id = id, .keep_completed = {{.count = 0}}}}));
+                EXPECT_EQ(queue.wait_for_result(id, 30s), data);
+            }
+        });
+    }
+}
+
 TEST_P(Engine, ACallerThatJoinsOthersKeepsItsOwnTimeoutAndIgnoresAnEarlierFailure) {
     const std::string never = add({.delay = 1h});
     auto first = std::async(std::launch::async, [&] { return queue.wait_for_result(never, 60s); });
