@@ -129,8 +129,9 @@ function workOnCue() {
 }
 
 function askAndWait() {
-  const clients = [new Queue('q0', { connection }), new QueueEvents('q0', { connection }), ...workersWith(succeedAtLast)];
-  return timed(clients, (queue, events, worker) => {
+  // From the newest event it could miss the first job's.
+  const listener = new QueueEvents('q0', { connection, lastEventId: '0' });
+  return timed([new Queue('q0', { connection }), listener, ...workersWith(succeedAtLast)], (queue, events, worker) => {
     queue.setMaxListeners(0);
     worker.run();
     return callConcurrently(async () => (await queue.add('job', data)).waitUntilFinished(events));
