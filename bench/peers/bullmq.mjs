@@ -182,6 +182,7 @@ const tasks = {
   'work-batched': workWith(succeedAtLast),
   'work-limited': workWithinLimits,
   'follow-up': addFollowUps,
+  'name-itself': workWith(async (job) => ({ id: Number(job.id) })),
   echo: workWith(async (job) => job.data),
   fail: workWith(() => Promise.reject(new Error('never')), 'failed'),
   step: workWith(takeSteps),

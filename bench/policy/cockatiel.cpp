@@ -101,9 +101,9 @@ private:
 };
 
 double cockatiel_calls_per_second(const std::string& scenario, bool timed) {
-    const auto end =
-        testing::run_process({"node", HOLDFAST_SOURCE_DIR "/bench/peers/cockatiel.mjs",
-                              HOLDFAST_SOURCE_DIR "/build/node", scenario, timed ? "timed" : ""});
+    const auto end = testing::run_process(
+        {"node", std::string(HOLDFAST_SOURCE_DIR "/bench/peers/cockatiel.mjs"),
+         std::string(HOLDFAST_SOURCE_DIR "/build/node"), scenario, timed ? "timed" : ""});
     if (end.status != 0) {
         throw std::runtime_error("cockatiel failed: " + end.err);
     }

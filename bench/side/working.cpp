@@ -45,6 +45,10 @@ JobResult echo(Job& job) {
     return job.data();
 }
 
+JobResult name_itself(Job& job) {
+    return R"({"id":)" + job.id() + "}";
+}
+
 JobResult never_succeed(Job& /*job*/) {
     return fail(Error::transient("never"));
 }
@@ -142,6 +146,7 @@ Tasks working_tasks() {
         {"work-batched", work_in_batches},
         {"work-limited", work_within_limits},
         {"follow-up", with(add_follow_up)},
+        {"name-itself", with(name_itself)},
         {"echo", with(echo)},
         {"fail", with(never_succeed)},
         {"step", with(take_steps)},

@@ -65,6 +65,7 @@ inline std::vector<Row> all_rows() {
         {"10 KiB", 10'000, {add, at("work", 100)}, records_of(10 << 10)},
         {"1 MiB", 200, {add, at("work", 100)}, records_of(1 << 20)},
         {"10 KiB results", 10'000, {fill, at("echo", 100)}, records_of(10 << 10)},
+        {"own results", 50'000, {fill, at("name-itself", 100)}},
         {"own ids", 30'000, added("named")},
         {"priorities", 30'000, added("prioritized")},
         {"deduplication", 30'000, added("deduplicated")},

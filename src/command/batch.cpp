@@ -33,7 +33,7 @@ Result<BatchInput> read_batch(const std::string& path, bool null_separated,
     }
     http::Digest hash(http::Digest::Kind::sha256);
     // None of the texts can hold the NUL that ends it.
-    const auto add = [&](std::string_view text) { hash.add(text).add({"", 1}); };
+    const auto add = [&](std::string_view text) { hash.add(text).add(std::string(1, '\0')); };
     add(folder);
     add(std::to_string(command.size()));
     std::ranges::for_each(command, add);

@@ -73,9 +73,12 @@ void OutputWriter::open_file() {
     const std::string folder = output_folder(store, job_.queue().name());
     ::mkdir(folder.c_str(), 0700);
     folder_ = open_folder(folder);
+    const FileDescriptor parent = open_folder(store.parent_path());
+    if (!folder_ || !parent) {
+        return;
+    }
     FileDescriptor file(::openat(folder_.get(), ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600));
-    if (file && ::access(path_of(file).c_str(), F_OK) == 0 &&
-        ::fsync(open_folder(store.parent_path()).get()) == 0) {
+    if (file && ::access(path_of(file).c_str(), F_OK) == 0 && ::fsync(parent.get()) == 0) {
         file_ = std::move(file);
     }
 }

@@ -44,8 +44,8 @@ TEST_F(ChaosCommand, SaysWhereItListensAndEndsOnASignalWithARequestHeld) {
 }
 
 TEST_F(ChaosCommand, RaisesItsLimitOnOpenFiles) {
-    const Process proxy({"prlimit", "--nofile=64:512", HOLDFAST_BINARY_DIR "/bin/holdfast", "chaos",
-                         "--upstream", upstream.url()});
+    const std::string binary = HOLDFAST_BINARY_DIR "/bin/holdfast";
+    const Process proxy({"prlimit", "--nofile=64:512", binary, "chaos", "--upstream", upstream.url()});
     EXPECT_EQ(post(printed_url(proxy, 0)).value().status, 201);
     EXPECT_THAT(read_file(fmt::format("/proc/{}/limits", proxy.pid())),
                 ::testing::ContainsRegex("open files +512 +512"));

@@ -14,8 +14,10 @@ void GatheredLog::attach(Database& database) {
     // The first read opens the log.
     database.execute("PRAGMA user_version");
     sqlite3_file* file = nullptr;
-    database.require(sqlite3_file_control(database.handle(), "main", SQLITE_FCNTL_FILE_POINTER, &file));
-    database.require(sqlite3_file_control(database.handle(), "main", SQLITE_FCNTL_JOURNAL_POINTER, &log_));
+    database.require(sqlite3_file_control(database.handle(), "main", SQLITE_FCNTL_FILE_POINTER,
+                                          static_cast<void*>(&file)));
+    database.require(sqlite3_file_control(database.handle(), "main", SQLITE_FCNTL_JOURNAL_POINTER,
+                                          static_cast<void*>(&log_)));
     if (log_->pMethods == nullptr) {
         throw BadResult(Error::permanent("SQLite cannot keep a log there").within(database.path()));
     }

@@ -7,6 +7,7 @@
 #include "store/sqlite/attachments.hpp"
 #include "store/sqlite/flows.hpp"
 #include "store/sqlite/lifecycle.hpp"
+#include "store/sqlite/runs.hpp"
 #include "store/sqlite/schedules.hpp"
 
 namespace holdfast::detail::sqlite {
@@ -73,10 +74,8 @@ std::uint64_t remove_oldest(Transaction& tx, QueueRow& queue, JobState state, Wa
     }
     // Jobs finish in about the order of their keys, so most go in long runs.
     std::ranges::sort(plain);
-    for (std::size_t first = 0, last = 0; last < plain.size(); ++last) {
-        if (last + 1 == plain.size() || plain[last + 1] != plain[last] + 1) {
-            delete_range(tx, plain[std::exchange(first, last + 1)], plain[last]);
-        }
+    for (const auto run : runs_of<Key>(plain, [](Key previous, Key next) { return next == previous + 1; })) {
+        delete_range(tx, run.front(), run.back());
     }
     for (const Key key : linked) {
         remove_job(tx, load_job(tx, queue, key).value(), Removal::by_cleaning);
