@@ -122,7 +122,6 @@ async function reportAndLog(job) {
 
 function workOnCue() {
   return timed(workersWith(succeedAtLast), (worker) => {
-    process.stdout.write('ready');
     process.kill(process.pid, 'SIGSTOP');
     return worker.run();
   });

@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <csignal>
-#include <iostream>
 #include <thread>
 
 #include <boost/asio/steady_timer.hpp>
@@ -120,9 +119,8 @@ void stamp(const Setting& setting) {
     std::ignore = Worker(setting.queue(), handler, {.concurrency = setting.concurrency}).run({}).value();
 }
 
-/// Says that it is ready and stops itself. Once continued, it works until it is killed.
+/// Stops itself when it is ready. Once continued, it works until it is killed.
 void work_on_cue(const Setting& setting) {
-    std::cout << "ready" << std::flush;
     std::ignore = std::raise(SIGSTOP);
     std::ignore =
         Worker(setting.queue(), succeed_at_last, {.concurrency = setting.concurrency}).run({}).value();

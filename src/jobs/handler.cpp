@@ -13,19 +13,10 @@ public:
     explicit PlainRunner(PlainHandler handler) : handler_(std::move(handler)) {}
 
     void run(std::span<detail::RunningJob* const> jobs) override {
-        jobs.front()->finish(call(*jobs.front()));
+        jobs.front()->finish(detail::call_handler(handler_, *jobs.front()));
     }
 
 private:
-    JobResult call(detail::RunningJob& job) const {
-        const TraceScope scope = job.trace_scope();
-        try {
-            return handler_(job);
-        } catch (...) {
-            return fail(detail::current_error());
-        }
-    }
-
     PlainHandler handler_;
 };
 
@@ -61,6 +52,15 @@ private:
 };
 
 }  // namespace
+
+JobResult detail::call_handler(const PlainHandler& handler, RunningJob& job) {
+    const TraceScope scope = job.trace_scope();
+    try {
+        return handler(job);
+    } catch (...) {
+        return fail(current_error());
+    }
+}
 
 std::shared_ptr<detail::Runner> detail::HandlerKind<JobResult>::runner(PlainHandler handler) {
     return std::make_shared<PlainRunner>(std::move(handler));

@@ -179,6 +179,9 @@ std::string flow_mark(std::string_view options) {
 
 Result<JobOptions> decode_options(std::string_view json) {
     JobOptions options;
+    if (json == "{}") {
+        return options;
+    }
     Scratch scratch;
     json::monotonic_resource memory(scratch.data(), scratch.size());
     json::error_code error;

@@ -23,4 +23,7 @@ public:
     [[nodiscard]] virtual bool blocks() const { return true; }
 };
 
+/// Runs it within the job's trace. A throw becomes its result.
+[[nodiscard]] JobResult call_handler(const PlainHandler& handler, RunningJob& job);
+
 }  // namespace holdfast::detail

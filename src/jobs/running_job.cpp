@@ -68,13 +68,7 @@ Result<> RunningJob::get_ready() {
             return fail(Error::refused(error.message));
         }
     }
-    if (claim_.options != "{}") {
-        auto decoded = decode_options(claim_.options);
-        if (!decoded) {
-            return fail(decoded.error());
-        }
-        options_ = *std::move(decoded);
-    }
+    options_ = HOLDFAST_TRY(decode_options(claim_.options));
     options_.attempts = host_.options().attempts.value_or(options_.attempts);
     options_.timeout = host_.options().timeout.value_or(options_.timeout);
     return claim_.foreign ? validate_json("the payload", data(), data().size()) : Result<>();

@@ -160,8 +160,7 @@ public:
     [[nodiscard]] virtual Result<bool> destroy_some(const std::string& queue) = 0;
 
     /// Retries up to `most` of the oldest failed jobs in one commit, and returns how many. It may leave some
-    /// for
-    /// another call.
+    /// for another call.
     [[nodiscard]] virtual Result<std::uint64_t> retry_failed(const std::string& queue,
                                                              std::uint64_t most) = 0;
 

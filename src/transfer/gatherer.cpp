@@ -1,7 +1,6 @@
 #include "transfer/gatherer.hpp"
 
 #include "core/mutex.hpp"
-#include "core/thrown.hpp"
 #include "jobs/runner.hpp"
 #include "transfer/work.hpp"
 
@@ -18,26 +17,17 @@ public:
     void run(std::span<detail::RunningJob* const> jobs) override {
         detail::RunningJob& job = *jobs.front();
         if (job.name() == listing_job) {
-            job.finish(call(job));
+            job.finish(detail::call_handler(handler_, job));
             return;
         }
         ++running_;
-        for (auto& [ended, result] : gather({&job, call(job)})) {
+        for (auto& [ended, result] : gather({&job, detail::call_handler(handler_, job)})) {
             ended->finish(std::move(result));
         }
     }
 
 private:
     using Ended = std::pair<detail::RunningJob*, JobResult>;
-
-    JobResult call(detail::RunningJob& job) const {
-        const TraceScope scope = job.trace_scope();
-        try {
-            return handler_(job);
-        } catch (...) {
-            return fail(error_of_throw(ErrorKind::transient));
-        }
-    }
 
     bool is_complete() const HOLDFAST_REQUIRES(mutex_) { return ended_.size() >= enough_ || running_ == 0; }
 
